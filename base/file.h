@@ -1,0 +1,39 @@
+/* Reading files, replacing them atomically, and working with paths. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "base/error.h"
+#include "base/text.h"
+
+/* Appends the whole file to `text`, which the caller frees even on failure.
+ * AT_BAD_INPUT if it cannot be read or is larger than `limit_bytes`. */
+at_status at_file_read(const char *path, size_t limit_bytes, at_text *text, at_error *error);
+
+/* Readers see the old contents or the new, never a mixture, and a failure leaves the old file
+ * whole. Keeps an existing file's permissions and follows symbolic links. A device or a pipe, such
+ * as /dev/stdout, is written in place. */
+at_status at_file_replace(const char *path, const void *bytes, size_t size_bytes, at_error *error);
+
+/* The same, but a file that already has these contents is left alone, with its timestamp. */
+at_status at_file_update(const char *path, const void *bytes, size_t size_bytes, at_error *error);
+
+/* Would at_file_replace be allowed? Leaves nothing behind. */
+at_status at_file_check_writable(const char *path, at_error *error);
+
+/* Writes everything, through interruptions and short writes. On failure errno says why. */
+bool at_write_all(int descriptor, const void *bytes, size_t size_bytes);
+
+bool at_file_exists(const char *path);
+
+/* Creates the directory and its parents. */
+at_status at_directory_create(const char *path, at_error *error);
+
+/* The caller frees these. An absolute `path` ignores `directory`. */
+char *at_path_join(const char *directory, const char *path);
+char *at_path_directory(const char *path);
+
+/* The directory `name` inside the user's cache ($AUTOTUNE_CACHE_DIR, else autotune under
+ * $XDG_CACHE_HOME or ~/.cache), created if need be. NULL if that fails. The caller frees it. */
+char *at_cache_directory(const char *name);

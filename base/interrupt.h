@@ -1,0 +1,8 @@
+/* The one flag that says that the user asked to stop. Long loops and waits poll it. */
+#pragma once
+
+#include <stdbool.h>
+
+/* The first SIGINT or SIGTERM sets the flag; a second one ends the process. */
+void at_interrupt_install(void);
+bool at_interrupted(void);

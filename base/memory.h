@@ -1,0 +1,52 @@
+/* Allocation that never returns NULL, growable arrays, and arenas.
+ * Running out of host memory aborts: every input has a limit far below that point. */
+#pragma once
+
+#include <stddef.h>
+
+#include "base/error.h"
+
+#define AT_COUNT(array) (sizeof(array) / sizeof((array)[0]))
+#define AT_MIN(a, b) ((a) < (b) ? (a) : (b))
+#define AT_MAX(a, b) ((a) > (b) ? (a) : (b))
+
+/* Zeroed. Release with free(). */
+void *at_allocate(size_t count, size_t size_bytes) __attribute__((returns_nonnull));
+char *at_duplicate(const char *text) __attribute__((returns_nonnull));
+
+/* Returns `items`, moved if need be, with room for `needed` of them. */
+void *at_reserve(void *items, size_t *capacity, size_t needed, size_t size_bytes)
+    __attribute__((returns_nonnull));
+
+/* A growable array. Start from {0}; release with free(array.items). */
+#define AT_ARRAY(type)           \
+    struct {                     \
+        __typeof__(type) *items; \
+        size_t count;            \
+        size_t capacity;         \
+    }
+
+/* The value must not read from the same array, which may move. */
+#define AT_APPEND(array, ...)                                                           \
+    do {                                                                                \
+        (array).items = at_reserve((array).items, &(array).capacity, (array).count + 1, \
+                                   sizeof *(array).items);                              \
+        (array).items[(array).count] = (__VA_ARGS__);                                   \
+        (array).count++;                                                                \
+    } while (0)
+
+/* Many allocations with one lifetime. Start from {0}. Not for two threads at once. */
+typedef struct {
+    struct at_arena_block *last;
+} at_arena;
+
+/* Zeroed, and aligned for any type. */
+void *at_arena_allocate(at_arena *arena, size_t count, size_t size_bytes)
+    __attribute__((returns_nonnull));
+void *at_arena_copy(at_arena *arena, const void *items, size_t count, size_t size_bytes)
+    __attribute__((returns_nonnull));
+/* NULL gives NULL. */
+char *at_arena_text(at_arena *arena, const char *text);
+char *at_arena_format(at_arena *arena, const char *format, ...) AT_PRINTF(2)
+    __attribute__((returns_nonnull));
+void at_arena_free(at_arena *arena);

@@ -1,0 +1,166 @@
+/* Building text, lists of strings, and finding the name that a user probably meant. */
+#include "base/text.h"
+
+#include <ctype.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { LONGEST_COMPARED_NAME = 64 };
+
+void at_text_add_bytes(at_text *text, const void *bytes, size_t size_bytes)
+{
+    text->data = at_reserve(text->data, &text->capacity, text->length + size_bytes + 1, 1);
+    if (size_bytes > 0) {
+        memcpy(text->data + text->length, bytes, size_bytes);
+    }
+    text->length += size_bytes;
+    text->data[text->length] = '\0';
+}
+
+void at_text_add(at_text *text, const char *string)
+{
+    at_text_add_bytes(text, string, strlen(string));
+}
+
+__attribute__((format(printf, 2, 0))) static void add_formatted(at_text *text, const char *format,
+                                                                va_list arguments)
+{
+    va_list copy;
+    va_copy(copy, arguments);
+    const int needed = vsnprintf(NULL, 0, format, copy);
+    va_end(copy);
+
+    const size_t length = (size_t)AT_MAX(needed, 0);
+    text->data = at_reserve(text->data, &text->capacity, text->length + length + 1, 1);
+    vsnprintf(text->data + text->length, length + 1, format, arguments);
+    text->length += length;
+}
+
+void at_text_format(at_text *text, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    add_formatted(text, format, arguments);
+    va_end(arguments);
+}
+
+char *at_text_take(at_text *text)
+{
+    char *string = text->data ? text->data : at_duplicate("");
+    *text = (at_text){0};
+    return string;
+}
+
+char *at_format(const char *format, ...)
+{
+    at_text text = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    add_formatted(&text, format, arguments);
+    va_end(arguments);
+    return text.data;
+}
+
+char *at_format_bytes(double size_bytes)
+{
+    static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
+    size_t unit = 0;
+    while (size_bytes >= 1024 && unit + 1 < AT_COUNT(units)) {
+        size_bytes /= 1024;
+        unit++;
+    }
+    return at_format("%.*f %s", unit == 0 ? 0 : 2, size_bytes, units[unit]);
+}
+
+void at_strings_add_once(at_strings *strings, const char *format, ...)
+{
+    at_text text = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    add_formatted(&text, format, arguments);
+    va_end(arguments);
+
+    for (size_t i = 0; i < strings->count; i++) {
+        if (strcmp(strings->items[i], text.data) == 0) {
+            free(text.data);
+            return;
+        }
+    }
+    AT_APPEND(*strings, text.data);
+}
+
+void at_strings_free(at_strings *strings)
+{
+    for (size_t i = 0; i < strings->count; i++) {
+        free(strings->items[i]);
+    }
+    free(strings->items);
+    *strings = (at_strings){0};
+}
+
+bool at_starts_with(const char *string, const char *prefix)
+{
+    return strncmp(string, prefix, strlen(prefix)) == 0;
+}
+
+bool at_ends_with(const char *string, const char *suffix)
+{
+    const size_t length = strlen(string);
+    const size_t suffix_length = strlen(suffix);
+    return length >= suffix_length && strcmp(string + length - suffix_length, suffix) == 0;
+}
+
+bool at_is_identifier(const char *string)
+{
+    for (const char *c = string; *c; c++) {
+        if (!isalnum((unsigned char)*c) && *c != '_') {
+            return false;
+        }
+    }
+    return string[0] != '\0' && !isdigit((unsigned char)string[0]);
+}
+
+static bool same_letter(char a, char b)
+{
+    return tolower((unsigned char)a) == tolower((unsigned char)b);
+}
+
+/* Edits that turn one name into the other, ignoring case. Swapping two neighbours is one edit. */
+static size_t edit_distance(const char *a, const char *b)
+{
+    const size_t rows = strnlen(a, LONGEST_COMPARED_NAME);
+    const size_t columns = strnlen(b, LONGEST_COMPARED_NAME);
+    size_t cost[LONGEST_COMPARED_NAME + 1][LONGEST_COMPARED_NAME + 1] = {{0}};
+    for (size_t i = 0; i <= rows; i++) {
+        for (size_t j = 0; j <= columns; j++) {
+            if (i == 0 || j == 0) {
+                cost[i][j] = i + j;
+                continue;
+            }
+            size_t best = cost[i - 1][j - 1] + !same_letter(a[i - 1], b[j - 1]);
+            best = AT_MIN(best, AT_MIN(cost[i - 1][j], cost[i][j - 1]) + 1);
+            if (i > 1 && j > 1 && same_letter(a[i - 1], b[j - 2]) &&
+                same_letter(a[i - 2], b[j - 1])) {
+                best = AT_MIN(best, cost[i - 2][j - 2] + 1);
+            }
+            cost[i][j] = best;
+        }
+    }
+    return cost[rows][columns];
+}
+
+const char *at_nearest_name(const char *name, const char *const *candidates, size_t count)
+{
+    const char *nearest = NULL;
+    size_t limit = AT_MIN(strlen(name) / 3 + 1, 3) + 1;
+    for (size_t i = 0; i < count; i++) {
+        const size_t distance = edit_distance(name, candidates[i]);
+        if (distance < limit && distance < AT_MAX(strlen(name), strlen(candidates[i]))) {
+            limit = distance;
+            nearest = candidates[i];
+        }
+    }
+    return nearest;
+}

@@ -1,0 +1,40 @@
+/* Building text, lists of strings, and finding the name that a user probably meant. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "base/error.h"
+#include "base/memory.h"
+
+/* Start from {0}; release with free(text.data). Once added to, `data` ends in a NUL. */
+typedef struct {
+    char *data;
+    size_t length;
+    size_t capacity;
+} at_text;
+
+void at_text_add(at_text *text, const char *string);
+void at_text_add_bytes(at_text *text, const void *bytes, size_t size_bytes);
+void at_text_format(at_text *text, const char *format, ...) AT_PRINTF(2);
+/* Hands the string to the caller, who frees it, and leaves `text` empty. */
+char *at_text_take(at_text *text) __attribute__((returns_nonnull));
+
+/* The caller frees the result. */
+char *at_format(const char *format, ...) AT_PRINTF(1) __attribute__((returns_nonnull));
+/* "512 B", "1.50 GiB". The caller frees the result. */
+char *at_format_bytes(double size_bytes);
+
+/* A list that owns its strings. Start from {0}. */
+typedef AT_ARRAY(char *) at_strings;
+
+/* Adds a formatted string unless an equal one is there. */
+void at_strings_add_once(at_strings *strings, const char *format, ...) AT_PRINTF(2);
+void at_strings_free(at_strings *strings);
+
+bool at_starts_with(const char *string, const char *prefix);
+bool at_ends_with(const char *string, const char *suffix);
+bool at_is_identifier(const char *string);
+
+/* The candidate closest to `name`, or NULL when none is close enough to be a slip. */
+const char *at_nearest_name(const char *name, const char *const *candidates, size_t count);

@@ -1,0 +1,69 @@
+/* Where the CUDA toolkit's files may be on this machine. */
+#include "base/toolkit.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/file.h"
+
+static void add_root(at_strings *roots, const char *path)
+{
+    char *real = path && path[0] ? realpath(path, NULL) : NULL;
+    if (real) {
+        at_strings_add_once(roots, "%s", real);
+    }
+    free(real);
+}
+
+static void add_root_of_nvcc(at_strings *roots)
+{
+    const char *search_path = getenv("PATH");
+    char *directories = at_duplicate(search_path ? search_path : "");
+    char *nvcc = NULL;
+    for (char *rest = directories; rest && !nvcc;) {
+        char *candidate = at_path_join(strsep(&rest, ":"), "nvcc");
+        nvcc = access(candidate, X_OK) == 0 ? realpath(candidate, NULL) : NULL;
+        free(candidate);
+    }
+    if (nvcc) {
+        char *bin = at_path_directory(nvcc);
+        char *root = at_path_directory(bin);
+        add_root(roots, root);
+        free(root);
+        free(bin);
+    }
+    free(nvcc);
+    free(directories);
+}
+
+at_strings at_toolkit_roots(void)
+{
+    at_strings roots = {0};
+    add_root(&roots, getenv("CUDA_HOME"));
+    add_root(&roots, getenv("CUDA_PATH"));
+    add_root_of_nvcc(&roots);
+    add_root(&roots, AT_BUILD_TOOLKIT);
+    add_root(&roots, "/usr/local/cuda");
+    return roots;
+}
+
+at_status at_toolkit_load(const char *name, const at_library_function *functions, size_t count,
+                          void *table, at_error *error)
+{
+    static const char *const directories[] = {"lib64", "lib", "extras/CUPTI/lib64"};
+    at_strings roots = at_toolkit_roots();
+    at_strings paths = {0};
+    for (size_t i = 0; i < roots.count; i++) {
+        for (size_t j = 0; j < AT_COUNT(directories); j++) {
+            at_strings_add_once(&paths, "%s/%s/%s", roots.items[i], directories[j], name);
+        }
+    }
+    AT_APPEND(paths, at_duplicate(name));
+    AT_APPEND(paths, NULL);
+    const at_status status =
+        at_library_load((const char *const *)paths.items, functions, count, table, error);
+    at_strings_free(&paths);
+    at_strings_free(&roots);
+    return status;
+}
