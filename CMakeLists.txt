@@ -1,0 +1,58 @@
+cmake_minimum_required(VERSION 3.22)
+project(autotune VERSION 0.1.0 DESCRIPTION "A launch-configuration autotuner for CUDA" LANGUAGES C)
+
+option(AUTOTUNE_STATIC "Link the C libraries statically, so that one file can be copied" OFF)
+option(AUTOTUNE_WERROR "Treat warnings as errors" OFF)
+option(AUTOTUNE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(AUTOTUNE_TESTS "Build the tests (needs cmocka and Python)" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "The kind of build" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+include(cmake/Dependencies.cmake)
+include(cmake/Embed.cmake)
+
+add_library(autotune_options INTERFACE)
+target_include_directories(autotune_options INTERFACE "${PROJECT_SOURCE_DIR}")
+target_compile_definitions(autotune_options INTERFACE _GNU_SOURCE AT_VERSION="${PROJECT_VERSION}")
+target_compile_options(autotune_options INTERFACE
+  -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes
+  -Wformat=2 -Wno-format-truncation -Wvla $<$<BOOL:${AUTOTUNE_WERROR}>:-Werror>)
+if(AUTOTUNE_SANITIZE)
+  set(sanitize -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  target_compile_options(autotune_options INTERFACE ${sanitize})
+  target_link_options(autotune_options INTERFACE ${sanitize})
+endif()
+
+# One static library per directory: autotune_NAME holds every C file there.
+function(autotune_module name directory)
+  file(GLOB sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/${directory}/*.c")
+  add_library(autotune_${name} STATIC ${sources})
+  target_link_libraries(autotune_${name} PUBLIC autotune_options ${ARGN})
+endfunction()
+
+autotune_module(base base autotune::xxhash Threads::Threads ${CMAKE_DL_LIBS} m)
+get_filename_component(toolkit_root "${CUDAToolkit_BIN_DIR}" DIRECTORY)
+target_compile_definitions(autotune_base PRIVATE AT_BUILD_TOOLKIT="${toolkit_root}")
+
+autotune_module(search search autotune_base autotune::gsl)
+
+autotune_module(metrics metrics autotune_base CUDA::cudart_static)
+
+autotune_module(spec tuner/spec autotune_search autotune_metrics autotune::yaml)
+file(GLOB kernels CONFIGURE_DEPENDS kernels/*.cu kernels/*.cuh kernels/*.yaml)
+autotune_embed(autotune_spec at_built_in_files ${kernels})
+
+autotune_module(compile tuner/compile autotune_spec autotune::jansson)
+autotune_module(results tuner/results autotune_spec autotune::jansson)
+autotune_module(report tuner/report autotune_results)
+autotune_module(backend tuner/backend autotune_results)
+
+if(AUTOTUNE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,37 @@
+# Finds the CUDA toolkit and the C libraries, as the imported targets autotune::NAME.
+
+find_package(Threads REQUIRED)
+find_package(CUDAToolkit 12.6)
+if(NOT CUDAToolkit_FOUND)
+  message(FATAL_ERROR
+    "autotune needs the CUDA toolkit, 12.6 or later (a GPU is not needed to build). Install it from "
+    "https://developer.nvidia.com/cuda-downloads, or say where it is with -DCUDAToolkit_ROOT=DIR.")
+endif()
+
+function(autotune_find_library name header package)
+  if(AUTOTUNE_STATIC)
+    set(file "lib${name}.a")
+  else()
+    set(file "${name}")
+  endif()
+  string(MAKE_C_IDENTIFIER "AUTOTUNE_${file}_LIBRARY" library)
+  find_library(${library} "${file}")
+  find_path(AUTOTUNE_${name}_INCLUDE_DIR "${header}")
+  mark_as_advanced(${library} AUTOTUNE_${name}_INCLUDE_DIR)
+  if(NOT ${library} OR NOT AUTOTUNE_${name}_INCLUDE_DIR)
+    message(FATAL_ERROR
+      "autotune needs the library ${file} and its header ${header}. On Debian or Ubuntu: "
+      "apt-get install ${package}")
+  endif()
+  add_library(autotune::${name} UNKNOWN IMPORTED)
+  set_target_properties(autotune::${name} PROPERTIES
+    IMPORTED_LOCATION "${${library}}"
+    INTERFACE_INCLUDE_DIRECTORIES "${AUTOTUNE_${name}_INCLUDE_DIR}")
+endfunction()
+
+autotune_find_library(gslcblas gsl/gsl_cblas.h libgsl-dev)
+autotune_find_library(gsl gsl/gsl_rng.h libgsl-dev)
+autotune_find_library(yaml yaml.h libyaml-dev)
+autotune_find_library(jansson jansson.h libjansson-dev)
+autotune_find_library(xxhash xxhash.h libxxhash-dev)
+target_link_libraries(autotune::gsl INTERFACE autotune::gslcblas m)

@@ -1,0 +1,86 @@
+/* The one interface to a device: a GPU behind its worker process, or a recording. */
+#pragma once
+
+#include "base/error.h"
+#include "metrics/catalog.h"
+#include "metrics/gpu.h"
+#include "search/value.h"
+#include "tuner/compile/module.h"
+#include "tuner/results/outcome.h"
+#include "tuner/spec/plan.h"
+
+typedef struct at_checker at_checker;
+
+/* One configuration, ready to run. It stays valid and unchanged until the next `begin`. */
+typedef struct {
+    uint32_t id; /* distinct within a session, and small */
+    const at_value *params;
+    const at_plan *plan; /* NULL in a replay without a spec */
+    /* NULL for a backend that does not compile. */
+    const at_module *module;
+    const at_checker *checker; /* also NULL unless the spec has `expect` */
+} at_trial;
+
+/* The work at one problem size. It stays valid until the next `begin`. */
+typedef struct {
+    const char *const *size_names;
+    const at_value *sizes;
+    size_t size_count;
+    const char *const *parameter_names;
+    size_t parameter_count;
+    uint32_t seed;
+    bool warm_cache;
+    const at_module *helpers; /* the worker's own kernels */
+} at_session;
+
+/* What became of one configuration. */
+typedef struct {
+    at_config_status status;
+    char reason[512];
+} at_verdict;
+
+typedef struct {
+    at_verdict verdict;
+    double time_us; /* of this one launch, roughly; 0 when unknown */
+    at_resources resources;
+    uint32_t suggested_threads; /* the occupancy API's block size for the kernel; 0 when unknown */
+} at_check;
+
+typedef struct {
+    size_t timed;       /* the first `timed` entries have their times */
+    at_verdict verdict; /* if not ok, that of entry `culprit`, which is `timed` or later */
+    size_t culprit;
+} at_batch;
+
+/* A configuration's failure is a verdict; a status other than AT_OK ends the run. `timeout_s` is
+ * for one launch. */
+typedef struct {
+    /* It runs code, so trials need modules. Otherwise its results are replayed. */
+    bool compiles;
+    /* Cheap: creates no context. */
+    at_status (*describe)(void *state, at_gpu *gpu, at_error *error);
+    /* Starts bringing the device up, without waiting for it. May be NULL. */
+    at_status (*wake)(void *state, at_error *error);
+    at_status (*begin)(void *state, const at_session *session, at_error *error);
+    /* Launches once and checks the output. With `is_reference`, the output instead becomes what
+     * the session's trials are compared with. */
+    at_status (*check)(void *state, const at_trial *trial, bool is_reference, double timeout_s,
+                       at_check *check, at_error *error);
+    /* Times the trials in order; they have passed `check`, perhaps in an earlier run. It may stop
+     * early without a culprit, but then it has timed at least one. */
+    at_status (*sample)(void *state, const at_trial *const *trials, size_t count, double timeout_s,
+                        double *times_us, at_batch *batch, at_error *error);
+    /* Writes `counter_count` values per trial, NaN where there is none. AT_NO_RESULT: counters
+     * cannot be read, the message says why and how to allow them, and tuning can go on. */
+    at_status (*count)(void *state, const at_trial *const *trials, size_t count,
+                       const at_counter *counters, size_t counter_count, double timeout_s,
+                       double *values, at_error *error);
+    /* What was seen since `begin`, and whether samples were taken behind a gate. May be NULL. */
+    void (*conditions)(void *state, at_conditions *conditions, bool *gated);
+    void (*destroy)(void *state);
+} at_backend_type;
+
+typedef struct {
+    const at_backend_type *type;
+    void *state;
+} at_backend;

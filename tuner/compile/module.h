@@ -1,0 +1,46 @@
+/* A compiled unit: the cubin, and what it says about its kernels. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/error.h"
+#include "base/hash.h"
+#include "base/text.h"
+#include "tuner/spec/plan.h"
+
+typedef struct {
+    const char *lowered_name;
+    const uint32_t *parameter_sizes_bytes;
+    size_t parameter_count;
+    uint32_t max_threads; /* from __launch_bounds__, or 0 */
+    uint32_t registers;
+    uint32_t static_shared_bytes;
+} at_module_kernel;
+
+typedef struct {
+    const char *lowered_name;
+    uint64_t size_bytes;
+} at_module_symbol;
+
+typedef struct {
+    const void *cubin;
+    size_t cubin_size_bytes;
+    /* Of the kernels' machine code alone: equal for units that compiled to the same thing. */
+    at_hash code_hash;
+    /* In the unit's order. */
+    const at_module_kernel *kernels;
+    size_t kernel_count;
+    const at_module_symbol *symbols;
+    size_t symbol_count;
+
+    const char *compiler; /* "NVRTC 13.0", "nvcc 13.0.88" */
+    bool debug;           /* built with -G */
+    /* Absolute paths of the source and all that it includes, but for the toolkit's and the
+     * system's headers. Empty for in-memory source. */
+    const char *const *files;
+    size_t file_count;
+} at_module;
+
+/* Do the plan's arguments and symbols agree with the compiled kernels in number, size and, where
+ * the kernel's name tells, kind? AT_BAD_INPUT at the spec's line if not. */
+at_status at_module_check_plan(const at_module *module, const at_plan *plan, at_error *error);

@@ -1,0 +1,88 @@
+/* The tuning loop: from a spec and a backend to a result. */
+#pragma once
+
+#include "search/strategy.h"
+#include "tuner/backend/backend.h"
+#include "tuner/results/recording.h"
+#include "tuner/results/result.h"
+#include "tuner/spec/spec.h"
+
+typedef enum { AT_COUNTERS_AUTO, AT_COUNTERS_ALL, AT_COUNTERS_OFF } at_counters_mode;
+
+typedef enum {
+    AT_STAGE_WAITING, /* for another autotune process to finish with the GPU */
+    AT_STAGE_CHECKING,
+    AT_STAGE_RACING,
+    AT_STAGE_COUNTING
+} at_stage;
+
+typedef struct {
+    at_stage stage;
+    size_t problem; /* index into the job's problems */
+    size_t done;    /* configurations checked, out of the race, or counted */
+    size_t total;
+    double best_us; /* NaN until one is timed */
+} at_progress;
+
+/* Either function may be NULL. Both are called on the caller's thread, `progress` very often. */
+typedef struct {
+    void *context;
+    void (*progress)(void *context, const at_progress *progress);
+    /* Something that the user should hear now: waiting for the GPU, resuming from a journal. */
+    void (*notice)(void *context, const char *message);
+} at_observer;
+
+/* One size to tune, and what an earlier run knows about it. */
+typedef struct {
+    const at_value *sizes;
+    /* The stored pick, or NULL. If it is in the space it is raced, and it stays while tied. */
+    const at_value *pick;
+    /* True for a configuration that is known to lose and need not be tried. May be NULL. */
+    bool (*settled)(const void *context, const at_value *params);
+    const void *context;
+} at_problem;
+
+typedef struct {
+    /* Without a spec, the recording's rows are the space. Without a recording, a GPU is used. */
+    const at_spec *spec;
+    const at_recording *recording;
+    const at_problem *problems;
+    size_t problem_count;
+
+    const at_strategy_type *strategy;
+    size_t budget;       /* configurations per size; 0: all */
+    double time_limit_s; /* for the whole job; 0: none, but for each race's own limit */
+    double timeout_s;    /* for one launch; 0: from the default's time */
+    double margin;       /* a fraction */
+    uint32_t seed;
+    bool seed_given; /* otherwise a resumed run goes on with its journal's seed */
+    bool warm_cache;
+    at_counters_mode counters;
+    bool fresh; /* start again even if there is a journal */
+
+    at_recorder *recorder; /* gets every sample but the warm-up's; may be NULL */
+    at_observer observer;
+} at_job;
+
+/* Sets `result` for AT_OK, for AT_INTERRUPTED (marked partial) and for AT_NO_RESULT (some size has
+ * no usable configuration; `error` says why), and to NULL otherwise. Takes its turn on the GPU and
+ * keeps a journal. The caller destroys the backend, and frees the result. */
+at_status at_tune(const at_job *job, at_backend backend, at_result **result, at_error *error);
+
+/* Removes the job's journal. Call it once the result is safely written. */
+void at_tune_forget(const at_job *job, const at_result *result);
+
+typedef struct {
+    const char *arch;
+    const char *compiler;
+    const size_t *space_counts; /* one per problem of the spec */
+    const at_value *params;     /* the configuration that was compiled */
+    uint32_t registers;
+    uint32_t static_shared_bytes;
+    at_strings warnings; /* the caller frees these */
+} at_dry_run;
+
+/* All that can be checked without a GPU: counts the spaces, and compiles the default configuration,
+ * its reference and its expectation for `arch` (NULL: the spec's, else a usual one). */
+at_status at_tune_dry(at_arena *arena, const at_spec *spec, const char *arch, at_dry_run *dry_run,
+                      at_error *error);

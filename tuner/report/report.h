@@ -1,0 +1,15 @@
+/* The forms in which a result is shown. The caller frees each text. */
+#pragma once
+
+#include "tuner/results/result.h"
+
+typedef struct {
+    bool colour;
+    bool all_rows; /* otherwise a long table is cut to the rows that matter, and says so */
+} at_table_options;
+
+/* The table and its verdict. The result's warnings are left to the caller. */
+char *at_report_table(const at_result *result, const at_table_options *options);
+
+/* One row per configuration and size. */
+char *at_report_csv(const at_result *result);

@@ -1,0 +1,16 @@
+/* A result as JSON, and back. */
+#pragma once
+
+#include <jansson.h>
+
+#include "tuner/results/result.h"
+
+enum { AT_RESULT_FORMAT = 1 };
+
+/* The caller frees the text. */
+char *at_result_to_json(const at_result *result);
+
+/* One entry of `configs`, named by the result's parameter names and counter keys. */
+json_t *at_config_to_json(const at_result *result, const at_config_result *config);
+/* False if it is not such an entry. What `config` points to goes into the result's arena. */
+bool at_config_from_json(at_result *result, const json_t *json, at_config_result *config);

@@ -1,0 +1,54 @@
+/* Recordings: every sample of a run as CSV, which a replay can stand on in place of a GPU. */
+#pragma once
+
+#include "base/error.h"
+#include "tuner/results/result.h"
+
+/* All rows of one configuration at one size. */
+typedef struct {
+    const at_value *params;
+    at_config_status status;
+    const char *reason;
+    const double *times_us;
+    size_t time_count;
+    const double *counters; /* one per counter key, NaN where there is none */
+} at_recorded_config;
+
+typedef struct {
+    const at_value *sizes;
+    const at_recorded_config *configs;
+    size_t config_count;
+} at_recorded_problem;
+
+typedef struct {
+    at_arena arena;
+    const char *path;
+    const char *name; /* its `# kernel:` line, else the file's stem */
+    at_gpu gpu;
+    const char *cache;          /* "cold", "warm", or NULL when it does not say */
+    uint32_t suggested_threads; /* the occupancy API's block size, or 0 */
+    const char *const *size_names;
+    size_t size_count;
+    const char *const *parameter_names;
+    size_t parameter_count;
+    const char *const *counter_keys;
+    size_t counter_count;
+    const at_recorded_problem *problems; /* at least one */
+    size_t problem_count;
+} at_recording;
+
+at_status at_recording_load(const char *path, at_recording **recording, at_error *error);
+void at_recording_free(at_recording *recording);
+
+/* Collects a run's samples. */
+typedef struct at_recorder at_recorder;
+
+at_recorder *at_recorder_create(void);
+void at_recorder_free(at_recorder *recorder);
+/* Copies the values. */
+void at_recorder_add(at_recorder *recorder, const at_value *sizes, size_t size_count,
+                     const at_value *params, size_t parameter_count, double time_us);
+/* The recording: the samples, with the device, failures and counters from `result`. A timed
+ * configuration without samples here, as after resuming, gets one row. The caller frees the text.
+ */
+char *at_recorder_to_csv(const at_recorder *recorder, const at_result *result);

@@ -1,0 +1,98 @@
+/* The result of tuning, as data. Every report is a function of it. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "metrics/gpu.h"
+#include "search/statistics.h"
+#include "search/value.h"
+#include "tuner/results/outcome.h"
+#include "tuner/spec/plan.h"
+
+typedef struct {
+    const at_value *params; /* one per parameter name */
+    at_config_status status;
+    const char *reason; /* for every status but ok */
+
+    bool outside_space; /* a baseline that was only measured for comparison */
+    bool is_default;
+    bool is_suggestion; /* the occupancy API's */
+    bool tied;          /* in the tie set, as the best is */
+    /* Without samples for a failure, and for what an interrupted run had not timed yet. */
+    at_estimate estimate;
+
+    at_shape shape; /* of the first launch; all 0 when unknown, as in a replay without a spec */
+    double bytes;   /* per run; 0 when unknown */
+    double flops;
+    at_resources resources;
+    const double *counters; /* one per counter key, NaN where not read; or NULL for none */
+} at_config_result;
+
+typedef struct {
+    const at_value *sizes; /* one per size name */
+    /* Timed ones from the best to the slowest, then untimed ones, then failures. */
+    at_config_result *configs;
+    size_t config_count;
+    const at_config_result *best; /* points into `configs`; NULL when none is usable */
+    size_t space_count;           /* valid configurations, tried or not */
+    bool unresolved;              /* a limit ended the race first */
+    bool reused;                  /* taken from the results folder, not measured in this run */
+} at_size_result;
+
+typedef enum {
+    AT_WARNING_SHARED_GPU,
+    AT_WARNING_CLOCKS,
+    AT_WARNING_SHORT_KERNEL,
+    AT_WARNING_UNRESOLVED,
+    AT_WARNING_NO_GATE,
+    AT_WARNING_DEBUG_BUILD,
+    AT_WARNING_SPEC,
+    AT_WARNING_OTHER
+} at_warning_kind;
+
+typedef struct {
+    at_warning_kind kind;
+    const char *message; /* what happened and what to do */
+} at_warning;
+
+typedef struct {
+    at_arena arena; /* owns everything below, but for the two growable arrays */
+    const char *name;
+    bool replayed;
+    bool partial; /* the run was interrupted */
+    at_gpu gpu;
+
+    const char *const *size_names;
+    size_t size_count;
+    const char *const *parameter_names;
+    size_t parameter_count;
+    const char *const *counter_keys; /* see metrics/catalog.h */
+    size_t counter_count;
+    const char *counters_missing; /* why, and the way out; NULL if they were read or not wanted */
+
+    AT_ARRAY(at_size_result) sizes;
+    AT_ARRAY(at_warning) warnings;
+
+    /* How it was made. Texts that do not apply are NULL. */
+    const char *version;
+    const char *compiler;
+    const char *const *flags;
+    size_t flag_count;
+    bool debug_build;
+    const char *const *files; /* as at_module's, over all configurations; not saved */
+    size_t file_count;
+    const char *verification; /* "expect", "reference kernel", "reference files", "default" */
+    const char *strategy;
+    const char *cache; /* "cold" or "warm" */
+    uint32_t seed;
+    double margin; /* a fraction */
+    double elapsed_s;
+} at_result;
+
+at_result *at_result_create(void);
+void at_result_free(at_result *result);
+
+/* Adds a warning unless an equal one is there. */
+void at_result_warn(at_result *result, at_warning_kind kind, const char *format, ...) AT_PRINTF(3);

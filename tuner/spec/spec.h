@@ -1,0 +1,82 @@
+/* A checked, immutable tuning spec. */
+#pragma once
+
+#include "base/error.h"
+#include "base/hash.h"
+#include "base/text.h"
+#include "metrics/gpu.h"
+#include "search/space.h"
+#include "tuner/spec/plan.h"
+
+/* What the command line changes in a spec. */
+typedef struct {
+    const char *const *sets; /* "NAME=V[,V…]" */
+    size_t set_count;
+    const char *const *include_dirs; /* added to the spec's; relative to the working directory */
+    size_t include_dir_count;
+    const char *const *flags; /* added to the spec's */
+    size_t flag_count;
+    at_compiler_kind compiler; /* replaces the spec's `auto` */
+} at_overrides;
+
+typedef struct {
+    const char *text;
+    at_place place;
+} at_snippet;
+
+struct at_spec {
+    at_arena arena;
+    const char *path; /* for messages */
+    const char *name;
+    const char *description; /* one line, or NULL */
+    bool built_in;
+
+    const char *const *size_names;
+    size_t size_count;
+    const at_value *const *problems; /* at least one, each `size_count` values */
+    size_t problem_count;
+
+    const at_parameter *parameters;
+    const char *const *parameter_names;
+    size_t parameter_count;
+    /* One value per parameter, or NULL when the spec has no `default`. May lie outside the space.
+     */
+    const at_value *defaults;
+    /* How many of block_x, block_y, block_z the tuner supplies: the last parameters. */
+    size_t supplied_block_dimensions;
+
+    /* Further counters to read, each known to at_counter_find. */
+    const char *const *counters;
+    size_t counter_count;
+
+    at_verify_kind verify;
+    const at_snippet *expectations; /* `expect`, not yet parsed: one text or a list */
+    size_t expectation_count;
+
+    /* Fingerprints of the spec with its overrides, blind to layout, comments and where the files
+     * lie. Neither covers `problem` or the contents of other files. */
+    at_hash kernel_hash; /* everything but the next one's keys, `name` and `description` */
+    at_hash space_hash;  /* `tune`, `require` and `default` */
+
+    const struct at_recipe *recipe; /* the expressions behind a plan: see recipe.h */
+};
+
+/* `target` is a built-in kernel's name or a spec file's path. `overrides` may be NULL. */
+at_status at_spec_load(const char *target, const at_overrides *overrides, at_spec **spec,
+                       at_error *error);
+void at_spec_free(at_spec *spec);
+
+/* The names of the built-in kernels. The caller frees the list. */
+at_strings at_spec_built_ins(void);
+
+at_status at_spec_space(const at_spec *spec, const at_value *sizes, const at_gpu *gpu,
+                        at_space **space, at_error *error);
+
+/* Sets `broken` to the text of the first `require` condition that does not hold, or to NULL. */
+at_status at_spec_requires(const at_spec *spec, const at_value *sizes, const at_value *params,
+                           const at_gpu *gpu, const char **broken, at_error *error);
+
+/* The sizes of `also_at`, with `sizes` filling in the names that it leaves out. Returns how many.
+ */
+size_t at_spec_also_at(at_arena *arena, const at_spec *spec, const at_value *sizes,
+                       const at_value *const **others);
