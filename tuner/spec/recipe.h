@@ -1,0 +1,147 @@
+/* The parsed expressions behind a plan: what at_plan_create evaluates and a header repeats in C.
+ *
+ * All of them read one array of slots: the sizes, then the parameters, then at_launch_slot. */
+#pragma once
+
+#include "search/expr.h"
+#include "tuner/spec/spec.h"
+
+/* Counted from `launch_slot`. */
+typedef enum {
+    AT_SLOT_BLOCK = 0, /* block.x, block.y, block.z */
+    AT_SLOT_GRID = 3,  /* grid.x, grid.y, grid.z */
+    AT_SLOT_SMS = 6,   /* gpu.sms */
+    AT_LAUNCH_SLOTS = 7
+} at_launch_slot;
+
+/* C++ text with values put in, such as "block_sum<float, threads>": the pieces in order. */
+typedef struct {
+    const char *text;     /* goes first; never NULL */
+    const at_expr *value; /* may be NULL */
+} at_piece;
+
+typedef struct {
+    const at_piece *pieces;
+    size_t piece_count;
+} at_phrase;
+
+typedef struct {
+    const char *name;
+    at_phrase value;
+} at_definition_recipe;
+
+typedef struct {
+    at_type fixed;
+    const at_expr *word; /* if not NULL, a size or parameter whose every value names a type */
+} at_type_recipe;
+
+typedef struct {
+    bool given; /* otherwise the type's default */
+    at_fill_kind kind;
+    const at_expr *a;
+    const at_expr *b;
+    const char *path;
+    at_place place;
+} at_fill_recipe;
+
+typedef struct {
+    const char *name;
+    at_place place;
+    at_role role;
+    at_type_recipe type;
+    const at_expr *count;
+    at_fill_recipe fill;
+    at_fill_recipe expected;
+    bool zeroed;              /* named by `zero` */
+    const at_expr *zero_when; /* NULL: always */
+} at_buffer_recipe;
+
+typedef enum { AT_FIELD_SCALAR, AT_FIELD_BUFFER, AT_FIELD_NULL, AT_FIELD_STRUCT } at_field_kind;
+
+/* An argument, a symbol, or a member of a struct. */
+typedef struct at_field {
+    const char *name;
+    at_place place;
+    at_field_kind kind;
+    at_type_recipe type;           /* a scalar's */
+    const at_expr *lanes[4];       /* a scalar's value: one for all lanes, or one each */
+    size_t buffer;                 /* index into the recipe's buffers */
+    const struct at_field *fields; /* a struct's */
+    size_t field_count;
+} at_field;
+
+/* One launch. The first step always runs, and leaves its block and grid in the slots for every
+ * other expression. Each further step starts from those slots and evaluates, in order:
+ *   `when`;
+ *   all three of `block`, which then replace block.*;
+ *   all three of `grid`, which then replace grid.*;
+ *   `shared` and `cluster`.
+ * Its changes to the slots end there: its arguments and later steps see the first step's again. */
+typedef struct {
+    at_phrase kernel;
+    at_place place;
+    const at_expr *when;       /* NULL: always */
+    const at_expr *block[3];   /* never NULL */
+    const at_expr *grid[3];    /* never NULL; `cover` has become ceil_div(extent, block.x) */
+    const at_expr *shared;     /* NULL: 0 */
+    const at_expr *cluster[3]; /* all NULL, or none */
+    bool cooperative;
+    const at_field *arguments;
+    size_t argument_count;
+} at_step;
+
+/* Some sizes of `also_at`: `size_count` values, of which only those `given` count. */
+typedef struct {
+    const at_value *values;
+    const bool *given;
+} at_size_row;
+
+typedef struct at_recipe {
+    at_scope scope;     /* every slot's name, and every word */
+    size_t launch_slot; /* size_count + parameter_count */
+
+    /* They read only sizes, parameters and gpu.sms. The first `require_count` are the spec's
+     * `require`; one more may keep the supplied block within 32 to 1024 threads. */
+    const at_expr *const *conditions;
+    size_t condition_count;
+    size_t require_count;
+
+    const at_step *steps; /* the first launch, then `then` */
+    size_t step_count;
+    const at_step *reference; /* with AT_VERIFY_KERNEL */
+
+    const at_buffer_recipe *buffers;
+    size_t buffer_count;
+    const at_field *symbols;
+    size_t symbol_count;
+
+    /* The parts of a unit that no configuration changes; `arch` only if the spec gives one. */
+    at_unit unit;
+    const at_definition_recipe *defines;
+    size_t define_count;
+    const at_definition_recipe *constants;
+    size_t constant_count;
+    /* For each size and parameter: does it reach the compiled code, through `defines`, `constants`
+     * or a step's `kernel`? Reaching it by way of block.* or grid.* counts. */
+    const bool *compiled;
+
+    const at_expr *rtol; /* any of these four may be NULL */
+    const at_expr *atol;
+    const at_expr *bytes;
+    const at_expr *flops;
+    const at_size_row *also_at;
+    size_t also_at_count;
+} at_recipe;
+
+/* Does the value change with this slot, directly or through the first step's block or grid? */
+bool at_recipe_depends(const at_recipe *recipe, const at_expr *expr, size_t slot);
+
+/* The slots before any launch is known: block.* and grid.* are 1. `params` and `gpu` may be NULL.
+ * When the number of multiprocessors is unknown, gpu.sms is AT_ASSUMED_MULTIPROCESSORS. */
+enum { AT_ASSUMED_MULTIPROCESSORS = 108 };
+at_value *at_recipe_slots(at_arena *arena, const at_spec *spec, const at_value *sizes,
+                          const at_value *params, const at_gpu *gpu);
+
+/* The phrase's C++ text, in the arena. */
+at_status at_phrase_evaluate(at_arena *arena, const at_phrase *phrase, const at_value *slots,
+                             const char **text, at_error *error);
