@@ -12,3 +12,16 @@ typedef struct {
 } at_estimate;
 
 at_estimate at_estimate_of(const double *times_us, size_t count);
+
+/* The 10%-trimmed mean with Yuen's standard error, which is NaN with fewer than two samples. */
+typedef struct {
+    size_t samples;
+    double time_us;
+    double error_us;
+    double freedom; /* the error's degrees of freedom */
+} at_trimmed_mean;
+
+at_trimmed_mean at_trimmed_mean_of_sorted(const double *sorted_us, size_t count);
+/* The standard deviation of one sample that its error implies, as a fraction of the time. */
+double at_trimmed_mean_spread(at_trimmed_mean mean);
+at_estimate at_estimate_from(at_trimmed_mean mean);
