@@ -1,9 +1,24 @@
-/* C's expressions on checked 64-bit integers and doubles, with named variables. */
+/* C's expressions on checked 64-bit integers and doubles, with named variables.
+ *
+ * Operators, precedence and the conversion of integers to reals are C's. Beyond C:
+ * - `min` and `max` take two or more values; `ceil_div` and `round_up` round towards +infinity.
+ * - `and` and `or` are && and ||. `not` binds loosely, as in Python: `not a == b` is !(a == b).
+ * - Comparisons of one precedence chain: `32 <= x <= 1024` is `32 <= x && x <= 1024`.
+ * - `true` and `false` are 1 and 0, also as the value of a variable.
+ * - Words, bare or in quotes, can be compared with == and !=. No word equals a number.
+ * - Suffixes such as `u`, `LL` and `f` change nothing. A leading zero is refused, not read as
+ * octal.
+ * - 1e6 is a real, so `1 / 1e3` is 0.001. Wherever an integer is needed, a whole real of at most
+ *   2^53 serves: `1e6 % 7` is 1, and `n / 1e3` is a count if 1000 divides n. If it does not, that
+ * is an error, since rounding up and rounding down are equally likely to be meant. */
 #pragma once
 
 #include "base/error.h"
 #include "base/memory.h"
 #include "search/value.h"
+
+/* An expression's length in bytes, and how deep its parentheses and operators may nest. */
+enum { AT_EXPR_LONGEST = 4096, AT_EXPR_DEEPEST = 64 };
 
 typedef struct at_expr at_expr;
 

@@ -11,9 +11,14 @@ typedef struct {
     size_t value_count;
 } at_parameter;
 
+/* The size limits: configurations held at once, whole or in part, and tests of the conditions
+ * that one parameter may cost. The combinations before any condition may number up to 2^64. */
+enum { AT_SPACE_MOST_CONFIGS = 20000000, AT_SPACE_MOST_TESTS = 200000000 };
+
 typedef struct at_space at_space;
 
-/* 0 to at_space_count() - 1. */
+/* 0 to at_space_count() - 1: in the order of the rows, or with the last parameter varying fastest.
+ */
 typedef size_t at_config_id;
 
 /* The conditions read `slots`, in which the parameters stand from `first_slot` on; the other slots
@@ -38,3 +43,6 @@ const at_parameter *at_space_parameter(const at_space *space, size_t parameter);
 /* Writes one value per parameter. */
 void at_space_values(const at_space *space, at_config_id config, at_value *values);
 bool at_space_find(const at_space *space, const at_value *values, at_config_id *config);
+
+/* Orders rows of sizes or parameters as strcmp orders text; integers come before words. */
+int at_configs_compare(const at_value *a, const at_value *b, size_t count);

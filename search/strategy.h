@@ -15,5 +15,8 @@ typedef struct {
     void (*destroy)(void *state);
 } at_strategy_type;
 
+extern const at_strategy_type at_strategy_exhaustive;
+extern const at_strategy_type at_strategy_random;
+
 /* Every strategy, ending with NULL. The first is the default. */
 extern const at_strategy_type *const at_strategies[];
