@@ -52,6 +52,11 @@ autotune_module(results tuner/results autotune_spec autotune::jansson)
 autotune_module(report tuner/report autotune_results)
 autotune_module(backend tuner/backend autotune_results)
 
+file(GLOB cli_sources CONFIGURE_DEPENDS tuner/cli/*.c)
+add_executable(autotune ${cli_sources})
+target_link_libraries(autotune PRIVATE
+  autotune_engine autotune_worker autotune_backend autotune_compile autotune_report)
+
 if(AUTOTUNE_TESTS)
   enable_testing()
   add_subdirectory(tests)

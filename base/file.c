@@ -177,6 +177,35 @@ bool at_file_exists(const char *path)
     return access(path, F_OK) == 0;
 }
 
+/* Where writing to `path` would create a file; NULL when its directory does not exist. */
+static char *destination(const char *path)
+{
+    char *target = follow_links(path);
+    char *directory = at_path_directory(target);
+    char *real = realpath(directory, NULL);
+    const char *slash = strrchr(target, '/');
+    char *result = real ? at_path_join(real, slash ? slash + 1 : target) : NULL;
+    free(real);
+    free(directory);
+    free(target);
+    return result;
+}
+
+bool at_same_file(const char *first, const char *second)
+{
+    struct stat a;
+    struct stat b;
+    if (stat(first, &a) == 0 && stat(second, &b) == 0) {
+        return S_ISREG(a.st_mode) && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+    }
+    char *first_place = destination(first);
+    char *second_place = destination(second);
+    const bool same = first_place && second_place && strcmp(first_place, second_place) == 0;
+    free(first_place);
+    free(second_place);
+    return same;
+}
+
 at_status at_directory_create(const char *path, at_error *error)
 {
     char *prefix = at_format("%s/", path);

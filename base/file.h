@@ -27,6 +27,9 @@ bool at_write_all(int descriptor, const void *bytes, size_t size_bytes);
 
 bool at_file_exists(const char *path);
 
+/* Do both paths lead to one regular file, whether it exists or is yet to be written? */
+bool at_same_file(const char *first, const char *second);
+
 /* Creates the directory and its parents. */
 at_status at_directory_create(const char *path, at_error *error);
 

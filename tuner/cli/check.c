@@ -1,0 +1,61 @@
+/* The check command: all that can be known about a spec without a GPU. */
+#include <stdlib.h>
+
+#include "tuner/cli/command.h"
+#include "tuner/cli/console.h"
+#include "tuner/cli/target.h"
+#include "tuner/engine/engine.h"
+
+static char *describe(const at_spec *spec, const at_dry_run *dry_run)
+{
+    at_text text = {0};
+    at_text_format(&text, "%s\n", spec->name);
+    for (size_t i = 0; i < spec->problem_count; i++) {
+        const size_t count = dry_run->space_counts[i];
+        at_text_format(&text, "  %zu configuration%s%s", count, count == 1 ? "" : "s",
+                       spec->size_count > 0 ? " at " : "");
+        at_values_write(&text, spec->size_names, spec->problems[i], spec->size_count);
+        at_text_add(&text, "\n");
+    }
+    at_text_add(&text, spec->parameter_count > 0 ? "  " : "  the kernel");
+    at_values_write(&text, spec->parameter_names, dry_run->params, spec->parameter_count);
+    char *shared = at_format_bytes(dry_run->static_shared_bytes);
+    at_text_format(&text,
+                   " compiles for %s with %s: %u registers, %s of static shared memory\n"
+                   "  the arguments agree with the kernel\n",
+                   dry_run->arch, dry_run->compiler, dry_run->registers, shared);
+    at_text printable = {0};
+    at_text_add_printable(&printable, text.data);
+    free(shared);
+    free(text.data);
+    return at_text_take(&printable);
+}
+
+static at_status run_check(const at_options *options, at_error *error)
+{
+    at_spec *spec = NULL;
+    AT_TRY(at_target_load(options, &spec, error));
+    at_arena arena = {0};
+    at_dry_run dry_run = {0};
+    at_status status = at_tune_dry(&arena, spec, options->arch, &dry_run, error);
+    if (status == AT_OK) {
+        status = at_print_and_free(describe(spec, &dry_run), error);
+    }
+    at_show_warnings(&dry_run.warnings);
+    at_strings_free(&dry_run.warnings);
+    at_arena_free(&arena);
+    at_spec_free(spec);
+    return status;
+}
+
+const at_command at_check_command = {
+    .name = "check",
+    .bit = AT_COMMAND_CHECK,
+    .operands = "TARGET",
+    .fewest_operands = 1,
+    .most_operands = 1,
+    .summary = "Check a spec without a GPU",
+    .description =
+        "Reads the spec, counts its configurations, compiles the default one and checks\n"
+        "its arguments against the kernel. It needs no GPU.\n",
+    .run = run_check};

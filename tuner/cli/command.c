@@ -1,0 +1,66 @@
+/* Finds the command that a command line names, and runs it. */
+#include "tuner/cli/command.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/file.h"
+#include "tuner/cli/console.h"
+#include "tuner/cli/help.h"
+#include "tuner/cli/options.h"
+#include "tuner/spec/spec.h"
+
+const at_command *const at_commands[] = {&at_tune_command, &at_list_command,  &at_devices_command,
+                                         &at_init_command, &at_check_command, NULL};
+
+static const at_command *find_command(const char *name)
+{
+    for (size_t i = 0; at_commands[i]; i++) {
+        if (strcmp(at_commands[i]->name, name) == 0) {
+            return at_commands[i];
+        }
+    }
+    return NULL;
+}
+
+/* A misspelt command would otherwise be reported as a kernel that does not exist. */
+static at_status reject_near_command(const char *word, at_error *error)
+{
+    at_words names = {0};
+    for (size_t i = 0; at_commands[i]; i++) {
+        AT_APPEND(names, at_commands[i]->name);
+    }
+    at_strings built_ins = at_spec_built_ins();
+    for (size_t i = 0; i < built_ins.count; i++) {
+        AT_APPEND(names, built_ins.items[i]);
+    }
+    const char *nearest = at_nearest_name(word, names.items, names.count);
+    const at_command *meant = nearest ? find_command(nearest) : NULL;
+    at_strings_free(&built_ins);
+    free(names.items);
+    if (meant && at_is_identifier(word) && !at_file_exists(word)) {
+        return at_fail(error, AT_BAD_INPUT, "unknown command '%s'; did you mean '%s'?", word,
+                       meant->name);
+    }
+    return AT_OK;
+}
+
+at_status at_command_run(char *const *arguments, at_error *error)
+{
+    const at_command *named = arguments[0] ? find_command(arguments[0]) : NULL;
+    if (arguments[0] && !named) {
+        AT_TRY(reject_near_command(arguments[0], error));
+    }
+    const at_command *command = named ? named : &at_tune_command;
+    at_options options;
+    at_status status = at_options_parse(command, arguments + (named ? 1 : 0), &options, error);
+    if (status == AT_OK && options.help) {
+        status = at_print_and_free(at_help(named), error);
+    } else if (status == AT_OK && options.version) {
+        status = at_print("autotune " AT_VERSION "\n", error);
+    } else if (status == AT_OK) {
+        status = command->run(&options, error);
+    }
+    at_options_free(&options);
+    return status;
+}

@@ -1,0 +1,42 @@
+/* The program's commands. Each is a constant table in a file of its own. */
+#pragma once
+
+#include <stddef.h>
+
+#include "base/error.h"
+
+enum {
+    AT_COMMAND_TUNE = 1 << 0,
+    AT_COMMAND_LIST = 1 << 1,
+    AT_COMMAND_DEVICES = 1 << 2,
+    AT_COMMAND_INIT = 1 << 3,
+    AT_COMMAND_CHECK = 1 << 4,
+    AT_COMMAND_HEADER = 1 << 5,
+    AT_COMMAND_VERIFY = 1 << 6
+};
+
+typedef struct at_options at_options;
+
+typedef struct {
+    const char *name;
+    unsigned bit;
+    const char *operands; /* as the help shows them */
+    size_t fewest_operands;
+    size_t most_operands;
+    const char *summary;
+    const char *description; /* whole lines */
+    /* The caller shows the error. */
+    at_status (*run)(const at_options *options, at_error *error);
+} at_command;
+
+extern const at_command at_tune_command;
+extern const at_command at_list_command;
+extern const at_command at_devices_command;
+extern const at_command at_init_command;
+extern const at_command at_check_command;
+
+/* Every command, ending with NULL. */
+extern const at_command *const at_commands[];
+
+/* Runs what the NULL-terminated `arguments` ask for; without a command's name, that is tuning. */
+at_status at_command_run(char *const *arguments, at_error *error);

@@ -1,0 +1,28 @@
+/* All that the program prints: results on standard output, messages on standard error. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/error.h"
+#include "base/text.h"
+
+/* AT_SYSTEM when standard output does not take the whole text. */
+at_status at_print(const char *text, at_error *error);
+at_status at_print_and_free(char *text, at_error *error);
+
+/* Adds a user's text, with its control characters made visible; newlines and tabs stay. */
+void at_text_add_printable(at_text *text, const char *string);
+
+void at_show_error(const at_error *error);
+void at_show_warning(const char *message);
+void at_show_warnings(const at_strings *messages);
+void at_show_notice(const char *message);
+
+/* For steps that all run whichever of them fail. The latest failure is left in `error` and its
+ * status returned; one that it displaces is shown now. */
+at_status at_keep_going(at_status so_far, at_status step, const at_error *step_error,
+                        at_error *error);
+
+/* A terminal that understands escape sequences. */
+bool at_is_terminal(int descriptor);
+bool at_wants_colour(int descriptor);

@@ -1,0 +1,87 @@
+/* Every option of every command. */
+#include "tuner/cli/options.h"
+
+#include "search/strategy.h"
+
+/* In the order of at_compiler_kind. */
+static const char *compiler_choice(size_t index)
+{
+    return (const char *[]){"auto", "nvrtc", "nvcc", NULL}[index];
+}
+
+static const char *cache_choice(size_t index)
+{
+    return (const char *[]){"cold", "warm", NULL}[index];
+}
+
+/* In the order of at_counters_mode. */
+static const char *counters_choice(size_t index)
+{
+    return (const char *[]){"auto", "all", "off", NULL}[index];
+}
+
+static const char *strategy_choice(size_t index)
+{
+    return at_strategies[index] ? at_strategies[index]->name : NULL;
+}
+
+enum {
+    TUNE = AT_COMMAND_TUNE,
+    MEASURING = TUNE | AT_COMMAND_VERIFY,
+    WITH_SPEC = MEASURING | AT_COMMAND_CHECK | AT_COMMAND_HEADER,
+    EVERY = WITH_SPEC | AT_COMMAND_INIT | AT_COMMAND_LIST | AT_COMMAND_DEVICES,
+    LONGEST_TIME_S = 1000000
+};
+
+#define FIELD(name) offsetof(at_options, name)
+
+const at_option at_option_table[] = {
+    {"--set", "NAME=V[,V...]", AT_OPTION_LIST, WITH_SPEC, FIELD(sets), .section = "The kernel",
+     .help = "Replace the values of a size or a parameter; repeatable"},
+    {"--include-dir", "DIR", AT_OPTION_LIST, WITH_SPEC | AT_COMMAND_INIT, FIELD(include_dirs),
+     .short_name = "-I", .help = "Look for included files there too; repeatable"},
+    {"--define", "NAME[=VALUE]", AT_OPTION_LIST, WITH_SPEC, FIELD(defines), .short_name = "-D",
+     .help = "Define a macro; repeatable"},
+    {"--flag", "FLAG", AT_OPTION_LIST, WITH_SPEC, FIELD(flags),
+     .help = "Give the compiler a flag; repeatable"},
+    {"--compiler", NULL, AT_OPTION_CHOICE, WITH_SPEC, FIELD(compiler), .choice = compiler_choice,
+     .help = "The compiler, where the spec leaves it open"},
+    {"--arch", "ARCH", AT_OPTION_TEXT, AT_COMMAND_CHECK, FIELD(arch),
+     .help = "The architecture to compile for, such as sm_90"},
+
+    {"--device", "N", AT_OPTION_DEVICE, MEASURING, FIELD(device), .highest = INT32_MAX,
+     .section = "Measuring", .help = "The GPU, as the CUDA runtime numbers them (default 0)"},
+    {"--replay", "FILE", AT_OPTION_TEXT, MEASURING, FIELD(replay),
+     .help = "Take samples from a recording in place of a GPU"},
+    {"--cache", NULL, AT_OPTION_CHOICE, MEASURING, FIELD(cache), .choice = cache_choice,
+     .help = "cold (the default) flushes L2 before each sample"},
+    {"--counters", NULL, AT_OPTION_CHOICE, TUNE, FIELD(counters), .choice = counters_choice,
+     .help = "Hardware counters; auto reads them for at most 5 s"},
+    {"--timeout", "SECONDS", AT_OPTION_REAL, MEASURING, FIELD(timeout_s), .lowest = 0.001,
+     .highest = LONGEST_TIME_S, .help = "When a launch counts as hung"},
+
+    {"--margin", "PERCENT", AT_OPTION_REAL, MEASURING, FIELD(margin_percent), .lowest = 0.01,
+     .highest = 100, .section = "Searching", .help = "What counts as a tie (default 1)"},
+    {"--strategy", "NAME", AT_OPTION_CHOICE, MEASURING, FIELD(strategy), .choice = strategy_choice,
+     .help = "How to choose configurations; see below"},
+    {"--budget", "N", AT_OPTION_WHOLE, MEASURING, FIELD(budget), .lowest = 1, .highest = INT32_MAX,
+     .help = "Try at most N configurations per size"},
+    {"--time", "SECONDS", AT_OPTION_REAL, MEASURING, FIELD(time_limit_s), .lowest = 0.001,
+     .highest = LONGEST_TIME_S, .help = "A time limit for the whole run"},
+    {"--seed", "N", AT_OPTION_WHOLE, MEASURING, FIELD(seed), .highest = UINT32_MAX,
+     .help = "The seed of all randomness (default: a random one)"},
+    {"--fresh", NULL, AT_OPTION_SWITCH, TUNE, FIELD(fresh),
+     .help = "Measure again, whatever earlier runs have left"},
+
+    {"--all", NULL, AT_OPTION_SWITCH, MEASURING, FIELD(all_rows),
+     .section = "Output (a FILE of - is standard output)", .help = "Show every row of the table"},
+    {"--json", "FILE", AT_OPTION_TEXT, TUNE, FIELD(json), .help = "Write the result as JSON"},
+    {"--csv", "FILE", AT_OPTION_TEXT, TUNE, FIELD(csv),
+     .help = "Write one row per configuration as CSV"},
+    {"--record", "FILE", AT_OPTION_TEXT, TUNE, FIELD(record),
+     .help = "Write every sample, for --replay"},
+
+    {"--help", NULL, AT_OPTION_SWITCH, EVERY, FIELD(help), .short_name = "-h", .section = "General",
+     .help = "Show this help"},
+    {"--version", NULL, AT_OPTION_SWITCH, EVERY, FIELD(version), .help = "Show the version"},
+    {0}};

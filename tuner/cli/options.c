@@ -1,0 +1,202 @@
+/* Parses a command's arguments against the table of options. */
+#include "tuner/cli/options.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+char *at_option_choices(const at_option *option, const char *separator)
+{
+    at_text text = {0};
+    for (size_t i = 0; option->choice(i); i++) {
+        at_text_format(&text, "%s%s", i > 0 ? separator : "", option->choice(i));
+    }
+    return at_text_take(&text);
+}
+
+static at_status parse_choice(const at_option *option, const char *value, int *chosen,
+                              at_error *error)
+{
+    at_words names = {0};
+    *chosen = AT_NOT_CHOSEN;
+    for (size_t i = 0; option->choice(i); i++) {
+        AT_APPEND(names, option->choice(i));
+        if (strcmp(option->choice(i), value) == 0) {
+            *chosen = (int)i + 1;
+        }
+    }
+    const char *nearest = at_nearest_name(value, names.items, names.count);
+    free(names.items);
+    if (*chosen != AT_NOT_CHOSEN) {
+        return AT_OK;
+    }
+    if (nearest) {
+        return at_fail(error, AT_BAD_INPUT, "%s cannot be '%s'; did you mean '%s'?", option->name,
+                       value, nearest);
+    }
+    char *choices = at_option_choices(option, ", ");
+    const at_status status = at_fail(error, AT_BAD_INPUT, "%s cannot be '%s'; choose from: %s",
+                                     option->name, value, choices);
+    free(choices);
+    return status;
+}
+
+static at_status parse_number(const at_option *option, const char *value, void *field,
+                              at_error *error)
+{
+    if (option->kind == AT_OPTION_DEVICE && (strchr(value, ',') || strcmp(value, "all") == 0)) {
+        return at_fail(error, AT_BAD_INPUT,
+                       "%s takes one GPU, not '%s'; run autotune once for each GPU that "
+                       "'autotune devices' lists",
+                       option->name, value);
+    }
+    /* strtod alone would also take spaces, hexadecimal, "inf" and "nan". */
+    const bool whole = option->kind != AT_OPTION_REAL;
+    const bool plain = value[strspn(value, whole ? "0123456789" : "0123456789.eE+-")] == '\0';
+    char *end = NULL;
+    const double number = strtod(value, &end);
+    if (!plain || *end != '\0' || number < option->lowest || number > option->highest) {
+        return at_fail(error, AT_BAD_INPUT, "%s takes a %snumber from %.10g to %.10g, not '%s'",
+                       option->name, whole ? "whole " : "", option->lowest, option->highest, value);
+    }
+    if (whole) {
+        *(int64_t *)field = (int64_t)number;
+    } else {
+        *(double *)field = number;
+    }
+    return AT_OK;
+}
+
+static at_status store(const at_option *option, const char *value, at_options *options,
+                       at_error *error)
+{
+    void *field = (char *)options + option->offset;
+    if (option->kind == AT_OPTION_SWITCH) {
+        *(bool *)field = true;
+        return value ? at_fail(error, AT_BAD_INPUT, "%s takes no value", option->name) : AT_OK;
+    }
+    if (!value || value[0] == '\0') {
+        char *choices = option->choice ? at_option_choices(option, "|") : NULL;
+        const at_status status =
+            at_fail(error, AT_BAD_INPUT, "%s needs a value: %s %s", option->name, option->name,
+                    choices ? choices : option->value_name);
+        free(choices);
+        return status;
+    }
+    switch (option->kind) {
+    case AT_OPTION_TEXT:
+        *(const char **)field = value;
+        return AT_OK;
+    case AT_OPTION_LIST:
+        AT_APPEND(*(at_words *)field, value);
+        return AT_OK;
+    case AT_OPTION_CHOICE:
+        return parse_choice(option, value, field, error);
+    default:
+        return parse_number(option, value, field, error);
+    }
+}
+
+/* Sets `value` to what is joined to the name, as in --seed=1 and -Iinclude, or to NULL. */
+static bool names_option(const char *argument, const at_option *option, const char **value)
+{
+    if (at_starts_with(argument, option->name)) {
+        const char *rest = argument + strlen(option->name);
+        *value = rest[0] == '=' ? rest + 1 : NULL;
+        return rest[0] == '=' || rest[0] == '\0';
+    }
+    if (option->short_name && at_starts_with(argument, option->short_name)) {
+        const char *rest = argument + strlen(option->short_name);
+        *value = rest[0] != '\0' ? rest : NULL;
+        return !*value || option->kind != AT_OPTION_SWITCH;
+    }
+    return false;
+}
+
+static at_status reject_option(const at_command *command, const char *argument, at_error *error)
+{
+    char *name = at_format("%.*s", (int)strcspn(argument, "="), argument);
+    at_words names = {0};
+    bool elsewhere = false;
+    for (const at_option *option = at_option_table; option->name; option++) {
+        const char *value = NULL;
+        elsewhere = elsewhere || names_option(argument, option, &value);
+        if (option->commands & command->bit) {
+            AT_APPEND(names, option->name + strlen("--"));
+        }
+    }
+    const char *nearest = at_nearest_name(name + strspn(name, "-"), names.items, names.count);
+    const at_status status =
+        nearest && !elsewhere
+            ? at_fail(error, AT_BAD_INPUT, "unknown option '%s'; did you mean '--%s'?", name,
+                      nearest)
+            : at_fail(error, AT_BAD_INPUT, "'%s' has no option '%s'; see 'autotune %s --help'",
+                      command->name, name, command->name);
+    free(names.items);
+    free(name);
+    return status;
+}
+
+/* Moves `*next` past the option and its value. */
+static at_status parse_option(const at_command *command, char *const **next, at_options *options,
+                              at_error *error)
+{
+    const char *argument = *(*next)++;
+    for (const at_option *option = at_option_table; option->name; option++) {
+        const char *value = NULL;
+        if (!(option->commands & command->bit) || !names_option(argument, option, &value)) {
+            continue;
+        }
+        /* `--json --all` has lost its path, but a compiler's flags do start with dashes. */
+        const char *following = **next;
+        if (!value && option->kind != AT_OPTION_SWITCH && following &&
+            (!at_starts_with(following, "--") || option->offset == offsetof(at_options, flags))) {
+            value = *(*next)++;
+        }
+        return store(option, value, options, error);
+    }
+    return reject_option(command, argument, error);
+}
+
+static at_status check_operands(const at_command *command, const at_words *operands,
+                                at_error *error)
+{
+    const char *gap = command->operands[0] ? " " : "";
+    if (operands->count < command->fewest_operands) {
+        return at_fail(error, AT_BAD_INPUT, "an argument is missing; usage: autotune %s%s%s",
+                       command->name, gap, command->operands);
+    }
+    if (operands->count > command->most_operands) {
+        return at_fail(error, AT_BAD_INPUT, "unexpected argument '%s'; usage: autotune %s%s%s",
+                       operands->items[command->most_operands], command->name, gap,
+                       command->operands);
+    }
+    return AT_OK;
+}
+
+at_status at_options_parse(const at_command *command, char *const *arguments, at_options *options,
+                           at_error *error)
+{
+    *options = (at_options){.margin_percent = 1, .seed = -1};
+    bool options_ended = false;
+    for (char *const *next = arguments; *next;) {
+        if (options_ended || (*next)[0] != '-' || (*next)[1] == '\0') {
+            AT_APPEND(options->operands, *next++);
+        } else if (strcmp(*next, "--") == 0) {
+            options_ended = true;
+            next++;
+        } else {
+            AT_TRY(parse_option(command, &next, options, error));
+        }
+    }
+    return options->help || options->version ? AT_OK
+                                             : check_operands(command, &options->operands, error);
+}
+
+void at_options_free(at_options *options)
+{
+    free(options->operands.items);
+    free(options->sets.items);
+    free(options->include_dirs.items);
+    free(options->defines.items);
+    free(options->flags.items);
+}

@@ -1,0 +1,20 @@
+/* The files that a command writes, where "-" is standard output. */
+#pragma once
+
+#include "base/error.h"
+#include "base/text.h"
+
+typedef struct {
+    const char *option; /* that named it */
+    const char *path;   /* NULL when it is not wanted */
+    bool keep_if_same;  /* so that a build that depends on it has nothing to do */
+} at_output;
+
+bool at_output_is_standard(const at_output *output);
+
+/* Can each be written, without overwriting another or one of the `inputs`? */
+at_status at_outputs_check(const at_output *outputs, size_t count, const at_strings *inputs,
+                           at_error *error);
+
+/* Frees `text`. */
+at_status at_output_write(const at_output *output, char *text, at_error *error);

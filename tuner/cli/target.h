@@ -1,0 +1,11 @@
+/* The spec that a command line names, with the command line's changes. */
+#pragma once
+
+#include "tuner/cli/options.h"
+#include "tuner/spec/spec.h"
+
+/* Points into `options` and `arena`. */
+at_overrides at_options_overrides(at_arena *arena, const at_options *options);
+
+/* Loads the first operand. */
+at_status at_target_load(const at_options *options, at_spec **spec, at_error *error);
