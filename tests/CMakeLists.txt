@@ -22,3 +22,20 @@ foreach(source IN LISTS unit_tests)
   set_tests_properties(unit.${name} PROPERTIES
     TIMEOUT 600 ENVIRONMENT "AUTOTUNE_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache/${name}")
 endforeach()
+
+# tests/cli/test_NAME.py and tests/gpu/test_NAME.py run the program, whose path is in $AUTOTUNE.
+find_program(AUTOTUNE_PYTEST NAMES pytest-3 pytest REQUIRED)
+foreach(kind cli gpu)
+  file(GLOB program_tests CONFIGURE_DEPENDS ${kind}/test_*.py)
+  foreach(source IN LISTS program_tests)
+    get_filename_component(stem "${source}" NAME_WE)
+    string(REGEX REPLACE "^test_" "${kind}." name "${stem}")
+    add_test(NAME ${name} COMMAND "${AUTOTUNE_PYTEST}" -q "${source}")
+    set_tests_properties(${name} PROPERTIES
+      TIMEOUT 900 ENVIRONMENT "AUTOTUNE=$<TARGET_FILE:autotune>;PYTHONDONTWRITEBYTECODE=1")
+    if(kind STREQUAL "gpu")
+      set_tests_properties(${name} PROPERTIES
+        RESOURCE_LOCK gpu SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in ")
+    endif()
+  endforeach()
+endforeach()

@@ -1,0 +1,122 @@
+"""What the tests of the program share: running it as a user would, and small inputs for it."""
+
+import os
+import random
+import subprocess
+from pathlib import Path
+
+import pytest
+
+SOURCE = """\
+__global__ void scale(const float *x, float *y, int n)
+{
+    const int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i < n) {
+        y[i] = 2 * x[i];
+    }
+}
+"""
+
+SPEC = """\
+source: scale.cu
+kernel: scale
+problem: {n: 4096}
+tune:
+  threads: [64, 128, 256]
+block: threads
+grid: ceil_div(n, threads)
+args:
+  - x: in float[n]
+  - y: out float[n]
+  - n: int = n
+default: {threads: 256}
+verify:
+  expect: y[i] == 2 * x[i]
+"""
+
+
+class Program:
+    """The program under test, in an empty directory, with a cache of its own and no GPU."""
+
+    def __init__(self, directory, cache):
+        self.path = str(Path(os.environ["AUTOTUNE"]).resolve())
+        self.directory = directory
+        self.environment = {
+            **os.environ,
+            "AUTOTUNE_CACHE_DIR": str(cache),
+            "CUDA_VISIBLE_DEVICES": "",
+            "TERM": "xterm",
+            # The sanitizers' own status is 1, which the program also uses.
+            "ASAN_OPTIONS": "exitcode=99",
+            "UBSAN_OPTIONS": "exitcode=99",
+        }
+        self.environment.pop("NO_COLOR", None)
+
+    def start(self, *arguments, env=None, **options):
+        """Returns the running process. `env` adds to the environment; `options` are Popen's."""
+        return subprocess.Popen(
+            [self.path, *map(str, arguments)],
+            cwd=self.directory,
+            env={**self.environment, **(env or {})},
+            encoding="utf-8",
+            **{"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options},
+        )
+
+    def __call__(self, *arguments, status=0, timeout=120, **options):
+        """Runs it to the end, and asserts its exit status."""
+        with self.start(*arguments, **options) as process:
+            try:
+                stdout, stderr = process.communicate(timeout=timeout)
+            finally:
+                process.kill()
+        assert process.returncode == status, stderr
+        return subprocess.CompletedProcess(process.args, status, stdout, stderr)
+
+
+@pytest.fixture
+def autotune(tmp_path, tmp_path_factory):
+    """autotune("list").stdout; autotune("nonsense", status=2).stderr. It runs in tmp_path."""
+    return Program(tmp_path, tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture
+def spec(tmp_path):
+    """scale.yaml and its scale.cu: n=4096, threads in 64, 128 and 256 (the default)."""
+    (tmp_path / "scale.cu").write_text(SOURCE)
+    (tmp_path / "scale.yaml").write_text(SPEC)
+    return tmp_path / "scale.yaml"
+
+
+@pytest.fixture
+def record(tmp_path):
+    """Writes a recording that fits `spec`, from {threads: a time in µs, or a failure's status}."""
+
+    def write(times, name="scale.csv", sizes=(4096,), **notes):
+        notes = {
+            "device": "NVIDIA H100 80GB HBM3",
+            "compute_capability": "9.0",
+            "multiprocessors": 132,
+            "cache": "cold",
+            "problem": "n",
+            **notes,
+        }
+        lines = [f"# {key}: {value}" for key, value in notes.items()]
+        lines.append("n,threads,time_us,status")
+        noise = random.Random(1)
+        for n in sizes:
+            for threads, time in times.items():
+                if isinstance(time, str):
+                    lines.append(f"{n},{threads},,{time}")
+                else:
+                    samples = [time * noise.gauss(1, 0.001) for _ in range(30)]
+                    lines += [f"{n},{threads},{sample:.4f},ok" for sample in samples]
+        (tmp_path / name).write_text("\n".join(lines) + "\n")
+        return tmp_path / name
+
+    return write
+
+
+@pytest.fixture
+def recording(record):
+    """scale.csv, in which 128 threads win clearly."""
+    return record({64: 150, 128: 100, 256: 125})
