@@ -27,7 +27,7 @@ typedef struct at_race at_race;
 typedef enum { AT_RACE_WARMING, AT_RACE_RACING, AT_RACE_CONFIRMING, AT_RACE_DONE } at_race_stage;
 
 typedef struct {
-    /* The winner's comes from fresh samples once it has them. */
+    /* The winner's and the baselines' come from fresh samples once they have them. */
     at_estimate estimate;
     /* Shown to be slower than the leader by more than the margin. */
     bool eliminated;
@@ -53,5 +53,6 @@ at_race_stage at_race_current_stage(const at_race *race);
 /* False while no contender has been timed. */
 bool at_race_winner(const at_race *race, size_t *candidate);
 at_standing at_race_standing(const at_race *race, size_t candidate);
-/* True once no rival can beat the winner by more than the margin and every tie is known closely. */
+/* True once no rival can beat the leader by more than the margin and every tie is known closely.
+ * The leader is the winner unless a tied incumbent is. */
 bool at_race_resolved(const at_race *race);

@@ -39,3 +39,5 @@ foreach(kind cli gpu)
     endif()
   endforeach()
 endforeach()
+
+add_subdirectory(bench)

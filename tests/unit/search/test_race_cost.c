@@ -1,0 +1,142 @@
+/* What the race spends: launches, rounds and warm-up, from quick kernels to slow ones. */
+#include "tests/unit/support.h"
+
+#include <math.h>
+
+#include "base/memory.h"
+#include "tests/unit/search/race_track.h"
+
+static at_track ten_tied(double time_us, double spread)
+{
+    double times_us[10];
+    for (size_t i = 0; i < AT_COUNT(times_us); i++) {
+        times_us[i] = time_us;
+    }
+    at_track track = at_track_of(times_us, AT_COUNT(times_us));
+    track.spread = spread;
+    track.runners[8].role.baseline = track.runners[9].role.baseline = true;
+    return track;
+}
+
+static void slower_kernels_get_fewer_launches(void **state)
+{
+    (void)state;
+    static const struct {
+        double time_us;
+        size_t fewest, most;
+    } cases[] = {{1e2, 130, 170}, {1e4, 130, 170}, {4e4, 80, 110},
+                 {1e5, 26, 50},   {1e6, 26, 35},   {6e7, 26, 35}};
+    for (size_t i = 0; i < AT_COUNT(cases); i++) {
+        at_track track = ten_tied(cases[i].time_us, 0.001);
+        at_track_run_to(&track, AT_RACE_DONE);
+        assert_in_range(track.launches, cases[i].fewest, cases[i].most);
+        assert_true(at_race_resolved(track.race));
+        at_track_free(&track);
+    }
+}
+
+static void a_slow_noisy_kernel_without_hints_stops_after_a_few_dozen_launches(void **state)
+{
+    (void)state;
+    at_track track = ten_tied(1e6, 0.05);
+    for (size_t i = 0; i < track.count; i++) {
+        track.runners[i].role.hint_us = 0;
+    }
+    at_track_run_to(&track, AT_RACE_DONE);
+    assert_in_range(track.launches, 30, 50);
+    assert_false(at_race_resolved(track.race));
+    at_track_free(&track);
+}
+
+static void hopeless_noise_ends_unresolved_in_few_rounds(void **state)
+{
+    (void)state;
+    at_track track = ten_tied(10, 1);
+    at_track_run_to(&track, AT_RACE_DONE);
+    assert_false(at_race_resolved(track.race));
+    assert_in_range(track.launches, 10000, 53000);
+    assert_in_range(track.rounds, 1, 50);
+    at_track_free(&track);
+}
+
+static void a_lone_contender_is_only_measured(void **state)
+{
+    (void)state;
+    at_track track = AT_TRACK(10);
+    track.spread = 0.1;
+    at_track_run_to(&track, AT_RACE_DONE);
+    assert_true(at_race_resolved(track.race));
+    assert_in_range(track.runners[0].launches[AT_RACE_RACING], 2, 10);
+    const at_estimate estimate = at_race_standing(track.race, 0).estimate;
+    assert_true(estimate.low_us > 9.7 && estimate.high_us < 10.3);
+    at_track_free(&track);
+}
+
+static void among_thousands_a_clear_loser_costs_three_launches_at_most(void **state)
+{
+    (void)state;
+    double times_us[5000];
+    for (size_t i = 0; i < AT_COUNT(times_us); i++) {
+        times_us[i] = 100 + 0.3 * (double)i;
+    }
+    at_track track = at_track_of(times_us, AT_COUNT(times_us));
+    track.spread = 0.003;
+    at_track_run_to(&track, AT_RACE_DONE);
+    assert_in_range(at_track_winner(&track), 0, 1);
+    for (size_t i = 0; i < track.count; i++) {
+        assert_true(times_us[i] < 110 || track.runners[i].launches[AT_RACE_RACING] <= 3);
+    }
+    at_track_free(&track);
+}
+
+static double clocks_ramp_up(const at_track *track, size_t runner)
+{
+    (void)runner;
+    return 1 + 0.4 * exp(-(double)track->launches / 30);
+}
+
+static void warming_lasts_until_times_stop_falling(void **state)
+{
+    (void)state;
+    at_track steady = ten_tied(100, 0.002);
+    at_track_run_to(&steady, AT_RACE_RACING);
+    assert_int_equal(steady.launches, 16);
+    at_track_free(&steady);
+
+    at_track ramping = ten_tied(100, 0.002);
+    ramping.disturb = clocks_ramp_up;
+    at_track_run_to(&ramping, AT_RACE_RACING);
+    assert_true(clocks_ramp_up(&ramping, 0) < 1.002);
+    assert_in_range(ramping.launches, 17, 512);
+    at_track_free(&ramping);
+}
+
+static void each_pass_holds_everyone_once_in_an_order_of_its_own(void **state)
+{
+    (void)state;
+    at_track track = ten_tied(100, 0);
+    at_track_run_to(&track, AT_RACE_RACING);
+    const size_t *order = NULL;
+    assert_int_equal(at_race_next_round(track.race, &order), 2 * track.count);
+    assert_memory_not_equal(order, order + track.count, track.count * sizeof *order);
+    unsigned seen[2] = {0};
+    for (size_t i = 0; i < 2 * track.count; i++) {
+        seen[i >= track.count] |= 1U << order[i];
+    }
+    assert_true(seen[0] == 0x3ff && seen[1] == 0x3ff);
+    at_track_free(&track);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(slower_kernels_get_fewer_launches),
+        cmocka_unit_test(a_slow_noisy_kernel_without_hints_stops_after_a_few_dozen_launches),
+        cmocka_unit_test(hopeless_noise_ends_unresolved_in_few_rounds),
+        cmocka_unit_test(a_lone_contender_is_only_measured),
+        cmocka_unit_test(among_thousands_a_clear_loser_costs_three_launches_at_most),
+        cmocka_unit_test(warming_lasts_until_times_stop_falling),
+        cmocka_unit_test(each_pass_holds_everyone_once_in_an_order_of_its_own),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
