@@ -10,6 +10,17 @@ enum { AT_RESULT_FORMAT = 1 };
 /* The caller frees the text. */
 char *at_result_to_json(const at_result *result);
 
+/* Reads what at_result_to_json wrote. AT_BAD_INPUT for a damaged file or a newer format. */
+at_status at_result_load(const char *path, at_result **result, at_error *error);
+
+/* The same two on Jansson's trees. `path` is for messages. */
+json_t *at_result_to_tree(const at_result *result);
+at_status at_result_from_tree(const json_t *json, const char *path, at_result **result,
+                              at_error *error);
+
+/* One entry of `results`. */
+json_t *at_size_to_json(const at_result *result, const at_size_result *size);
+
 /* One entry of `configs`, named by the result's parameter names and counter keys. */
 json_t *at_config_to_json(const at_result *result, const at_config_result *config);
 /* False if it is not such an entry. What `config` points to goes into the result's arena. */

@@ -12,12 +12,17 @@ typedef struct {
     const double *times_us;
     size_t time_count;
     const double *counters; /* one per counter key, NaN where there is none */
+    /* From the `baseline` column: what it was to the recorded run. */
+    bool is_default;
+    bool is_suggestion;
+    bool outside_space;
 } at_recorded_config;
 
 typedef struct {
     const at_value *sizes;
     const at_recorded_config *configs;
     size_t config_count;
+    uint32_t suggested_threads; /* that of the row marked as the suggestion, else the recording's */
 } at_recorded_problem;
 
 typedef struct {
@@ -37,6 +42,8 @@ typedef struct {
     size_t problem_count;
 } at_recording;
 
+/* Problems and configurations come in the order of their first rows. A bad file is AT_BAD_INPUT,
+ * with the line and column. */
 at_status at_recording_load(const char *path, at_recording **recording, at_error *error);
 void at_recording_free(at_recording *recording);
 

@@ -37,6 +37,7 @@ typedef struct {
     size_t config_count;
     const at_config_result *best; /* points into `configs`; NULL when none is usable */
     size_t space_count;           /* valid configurations, tried or not */
+    size_t earlier_count;         /* of those, beaten in an earlier run and not in `configs` */
     bool unresolved;              /* a limit ended the race first */
     bool reused;                  /* taken from the results folder, not measured in this run */
 } at_size_result;
@@ -96,3 +97,25 @@ void at_result_free(at_result *result);
 
 /* Adds a warning unless an equal one is there. */
 void at_result_warn(at_result *result, at_warning_kind kind, const char *format, ...) AT_PRINTF(3);
+
+/* It is ok and has a time. */
+bool at_config_timed(const at_config_result *config);
+/* NaN where the counter was not read. */
+double at_config_counter(const at_config_result *config, size_t counter);
+/* `amount` per run (bytes or operations) in 10⁹ per second; NaN when either is unknown. */
+double at_config_rate(const at_config_result *config, double amount);
+
+/* The baselines, or NULL. They may have failed. */
+const at_config_result *at_size_default(const at_size_result *size);
+const at_config_result *at_size_suggestion(const at_size_result *size);
+/* The best's speed as a multiple of `other`'s; NaN unless both are there and timed. */
+double at_size_speedup(const at_size_result *size, const at_config_result *other);
+/* How many configurations of the space were tried, in this run or an earlier one. */
+size_t at_size_tried(const at_size_result *size);
+
+/* 0, 1 or 2 for the parameters block_x, block_y and block_z in any letter case; otherwise -1. */
+int at_block_axis(const char *parameter_name);
+
+/* "shared_gpu", "clocks" and so on, as in JSON. An unknown name is AT_WARNING_OTHER. */
+const char *at_warning_kind_name(at_warning_kind kind);
+at_warning_kind at_warning_kind_parse(const char *name);

@@ -1,0 +1,139 @@
+/* The verdict under a table: what to use, what it gains, and how sure that is. */
+#include <math.h>
+
+#include "tuner/report/page.h"
+
+typedef enum { ABSENT, FAILED, UNTIMED, WINNER, TIED, CLOSE, FASTER, SLOWER } standing;
+
+typedef struct {
+    const char *subject;    /* starts a sentence */
+    const char *possessive; /* follows "1.17×" */
+    const at_config_result *config;
+    standing standing;
+    double speedup;
+} baseline;
+
+static standing standing_of(const at_size_result *size, const at_config_result *config,
+                            double margin)
+{
+    if (!config || config->status != AT_CONFIG_OK) {
+        return config ? FAILED : ABSENT;
+    }
+    if (config == size->best) {
+        return WINNER;
+    }
+    const double speedup = at_size_speedup(size, config);
+    if (isnan(speedup) || config->tied) {
+        return isnan(speedup) ? UNTIMED : TIED;
+    }
+    if (speedup > 1 + margin) {
+        return SLOWER;
+    }
+    return speedup * (1 + margin) < 1 ? FASTER : CLOSE;
+}
+
+static baseline compare(const at_page *page, const at_size_result *size,
+                        const at_config_result *config, const char *subject, const char *possessive)
+{
+    return (baseline){subject, possessive, config, standing_of(size, config, page->result->margin),
+                      at_size_speedup(size, config)};
+}
+
+/* A baseline that the pick did not simply beat gets a sentence of its own. */
+static void write_baseline(at_page *page, const at_size_result *size, const baseline *base)
+{
+    const char *outside = base->config->outside_space ? "lies outside the space and " : "";
+    const char *claim = NULL;
+    if (base->standing == FAILED) {
+        claim = at_page_format(page, "failed (%s), so there is no speed-up to give",
+                               at_config_status_name(base->config->status));
+    } else if (base->standing == UNTIMED) {
+        claim = "was not timed";
+    } else if (base->standing == TIED) {
+        claim = size->unresolved || page->result->partial
+                    ? "has not been shown to be slower"
+                    : "is among the ties: the pick is no real gain over it";
+    } else if (base->standing == CLOSE) {
+        claim =
+            at_page_format(page, "%sis as fast (within %g%%)", outside, page->result->margin * 100);
+    } else if (base->standing == FASTER) {
+        claim = at_page_format(page, "%sis faster, at %.2f× the pick's speed: %s", outside,
+                               1 / base->speedup,
+                               outside[0] ? "add its values to the space" : "tune again");
+    } else {
+        return;
+    }
+    at_page_line(page, base->standing == FAILED || base->standing == FASTER ? AT_YELLOW : AT_PLAIN,
+                 at_page_format(page, "%s, %s, %s.", base->subject,
+                                at_page_label(page, size, base->config), claim));
+}
+
+static void add_gains(at_text *line, const baseline *bases)
+{
+    if (bases[0].standing == WINNER || bases[1].standing == WINNER) {
+        at_text_format(line, ", which is %s%s%s", bases[0].standing == WINNER ? "the default" : "",
+                       bases[0].standing == bases[1].standing ? " and " : "",
+                       bases[1].standing == WINNER ? "the occupancy API's suggestion" : "");
+    }
+    bool first = true;
+    for (size_t i = 0; i < 2; i++) {
+        if (bases[i].standing == SLOWER) {
+            at_text_format(line, "%s %.2f× %s%s", first ? ":" : ",", bases[i].speedup,
+                           bases[i].possessive, first ? " speed" : "");
+            first = false;
+        }
+    }
+    at_text_add(line, ".");
+}
+
+static void add_ties(at_text *line, const at_result *result, const at_size_result *size)
+{
+    size_t others = 0;
+    for (size_t i = 0; i < size->config_count; i++) {
+        others += size->configs[i].tied && &size->configs[i] != size->best;
+    }
+    if (others == 0) {
+        return;
+    }
+    at_text_format(line, " %zu %s ", others, others == 1 ? "other is" : "others are");
+    if (size->unresolved || result->partial) {
+        at_text_add(line, "still in the race.");
+    } else {
+        at_text_format(line, "tied with it (within %g%%).", result->margin * 100);
+    }
+}
+
+void at_page_verdict(at_page *page, const at_size_result *size)
+{
+    const at_result *result = page->result;
+    if (!size->best) {
+        at_page_line(page, AT_RED,
+                     result->partial ? "Nothing was timed yet." : "No configuration is usable.");
+        return;
+    }
+    const baseline bases[] = {
+        compare(page, size, at_size_default(size), "The default", "the default's"),
+        compare(page, size, at_size_suggestion(size), "The occupancy API's suggestion",
+                "the occupancy API's")};
+    const char *lead = "Use";
+    if (result->partial) {
+        lead = "The best so far is";
+    } else if (bases[0].standing == FASTER || bases[1].standing == FASTER) {
+        lead = "The pick from the space is";
+    }
+    at_text line = {0};
+    at_text_format(&line, "%s %s", lead, at_page_label(page, size, size->best));
+    add_gains(&line, bases);
+    add_ties(&line, result, size);
+    at_page_line(page, AT_BOLD, at_page_keep(page, &line));
+    for (size_t i = 0; i < AT_COUNT(bases); i++) {
+        if (bases[i].config) {
+            write_baseline(page, size, &bases[i]);
+        }
+    }
+    if (size->unresolved && !result->partial) {
+        at_page_line(page, AT_YELLOW,
+                     "The race is unresolved: a time limit ended it, so a row marked = may be "
+                     "faster or slower.");
+    }
+}

@@ -1,0 +1,14 @@
+/* Making users' and compilers' text fit for a file or a terminal. The caller frees each result. */
+#pragma once
+
+#include <stddef.h>
+
+/* Each byte that is no part of a UTF-8 character becomes U+FFFD. */
+char *at_text_valid(const char *string);
+
+/* The same, and on one line: tabs and line breaks become spaces, and other control characters,
+ * which could drive a terminal, become U+FFFD. */
+char *at_text_printable(const char *string);
+
+/* The number of characters in valid UTF-8. */
+size_t at_text_width(const char *string);

@@ -1,0 +1,142 @@
+/* One configuration's result as JSON, and back. */
+#include <math.h>
+
+#include "tuner/results/json.h"
+#include "tuner/results/json_values.h"
+
+static void set_flag(json_t *object, const char *key, bool flag)
+{
+    if (flag) {
+        at_json_set(object, key, json_true());
+    }
+}
+
+static void set_amount(json_t *object, const char *key, double amount)
+{
+    if (amount > 0) {
+        at_json_set(object, key, at_json_number(amount));
+    }
+}
+
+static json_t *dimensions_to_json(const uint64_t *dimensions)
+{
+    return json_pack("[ooo]", at_json_count(dimensions[0]), at_json_count(dimensions[1]),
+                     at_json_count(dimensions[2]));
+}
+
+static void add_launch(json_t *json, const at_config_result *config)
+{
+    if (config->shape.block[0] > 0) {
+        at_json_set(json, "block", dimensions_to_json(config->shape.block));
+        at_json_set(json, "grid", dimensions_to_json(config->shape.grid));
+        at_json_set(json, "shared_bytes", at_json_count(config->shape.shared_bytes));
+    }
+    const at_resources *used = &config->resources;
+    if (used->registers > 0) {
+        at_json_set(json, "resources",
+                    json_pack("{sosososo}", "registers", at_json_count(used->registers),
+                              "static_shared_bytes", at_json_count(used->static_shared_bytes),
+                              "local_bytes", at_json_count(used->local_bytes),
+                              "blocks_per_multiprocessor",
+                              at_json_count(used->blocks_per_multiprocessor)));
+    }
+    set_amount(json, "bytes", config->bytes);
+    set_amount(json, "flops", config->flops);
+}
+
+static json_t *counters_to_json(const at_result *result, const at_config_result *config)
+{
+    json_t *counters = json_object();
+    for (size_t i = 0; config->counters && i < result->counter_count; i++) {
+        at_json_set(counters, result->counter_keys[i], at_json_number(config->counters[i]));
+    }
+    return counters;
+}
+
+json_t *at_config_to_json(const at_result *result, const at_config_result *config)
+{
+    const at_estimate *estimate = &config->estimate;
+    const bool timed = at_config_timed(config);
+    json_t *json = json_object();
+    at_json_set(json, "params",
+                at_json_values(result->parameter_names, config->params, result->parameter_count));
+    at_json_set(json, "status", at_json_text(at_config_status_name(config->status)));
+    if (config->status != AT_CONFIG_OK) {
+        at_json_set(json, "reason", at_json_text(config->reason ? config->reason : ""));
+    }
+    at_json_set(json, "tied", json_boolean(config->tied));
+    set_flag(json, "default", config->is_default);
+    set_flag(json, "suggestion", config->is_suggestion);
+    set_flag(json, "outside_space", config->outside_space);
+    at_json_set(json, "time_us", at_json_number(timed ? estimate->time_us : NAN));
+    at_json_set(
+        json, "interval_us",
+        timed && isfinite(estimate->high_us - estimate->low_us)
+            ? json_pack("[oo]", at_json_number(estimate->low_us), at_json_number(estimate->high_us))
+            : json_null());
+    at_json_set(json, "samples", at_json_count(timed ? estimate->samples : 0));
+    set_amount(json, "throughput_gbs", at_config_rate(config, config->bytes));
+    set_amount(json, "gflops", at_config_rate(config, config->flops));
+    at_json_set(json, "counters", counters_to_json(result, config));
+    add_launch(json, config);
+    return json;
+}
+
+static uint32_t small_count(const json_t *object, const char *key)
+{
+    return (uint32_t)at_json_to_count(json_object_get(object, key));
+}
+
+static void read_launch(const json_t *json, at_config_result *config)
+{
+    at_shape *shape = &config->shape;
+    for (size_t i = 0; i < 3; i++) {
+        shape->block[i] = at_json_to_count(json_array_get(json_object_get(json, "block"), i));
+        shape->grid[i] = at_json_to_count(json_array_get(json_object_get(json, "grid"), i));
+    }
+    shape->shared_bytes = at_json_to_count(json_object_get(json, "shared_bytes"));
+    const json_t *used = json_object_get(json, "resources");
+    config->resources =
+        (at_resources){.registers = small_count(used, "registers"),
+                       .static_shared_bytes = small_count(used, "static_shared_bytes"),
+                       .local_bytes = small_count(used, "local_bytes"),
+                       .blocks_per_multiprocessor = small_count(used, "blocks_per_multiprocessor")};
+    config->bytes = json_number_value(json_object_get(json, "bytes"));
+    config->flops = json_number_value(json_object_get(json, "flops"));
+}
+
+static const double *read_counters(at_result *result, const json_t *json)
+{
+    if (json_object_size(json) == 0) {
+        return NULL;
+    }
+    double *counters = at_arena_allocate(&result->arena, result->counter_count, sizeof *counters);
+    for (size_t i = 0; i < result->counter_count; i++) {
+        counters[i] = at_json_to_number(json_object_get(json, result->counter_keys[i]));
+    }
+    return counters;
+}
+
+bool at_config_from_json(at_result *result, const json_t *json, at_config_result *config)
+{
+    const json_t *interval = json_object_get(json, "interval_us");
+    *config = (at_config_result){
+        .params = at_json_to_values(&result->arena, json_object_get(json, "params"),
+                                    result->parameter_names, result->parameter_count),
+        .reason = at_json_to_text(&result->arena, json_object_get(json, "reason")),
+        .outside_space = json_is_true(json_object_get(json, "outside_space")),
+        .is_default = json_is_true(json_object_get(json, "default")),
+        .is_suggestion = json_is_true(json_object_get(json, "suggestion")),
+        .tied = json_is_true(json_object_get(json, "tied")),
+        .estimate = {.samples = at_json_to_count(json_object_get(json, "samples")),
+                     .time_us = at_json_to_number(json_object_get(json, "time_us")),
+                     .low_us = at_json_to_number(json_array_get(interval, 0)),
+                     .high_us = at_json_to_number(json_array_get(interval, 1))},
+        .counters = read_counters(result, json_object_get(json, "counters"))};
+    read_launch(json, config);
+
+    const char *status = json_string_value(json_object_get(json, "status"));
+    return config->params && status && at_config_status_parse(status, &config->status) &&
+           (config->status == AT_CONFIG_OK || config->reason) &&
+           (config->estimate.samples == 0 || config->estimate.time_us > 0);
+}

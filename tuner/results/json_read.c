@@ -1,0 +1,185 @@
+/* Reads a result back from JSON. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "tuner/results/json.h"
+#include "tuner/results/json_values.h"
+
+static const char *text_at(at_result *result, const json_t *object, const char *key)
+{
+    return at_json_to_text(&result->arena, json_object_get(object, key));
+}
+
+static uint64_t count_at(const json_t *object, const char *key)
+{
+    return at_json_to_count(json_object_get(object, key));
+}
+
+/* "12.6" as CUDA numbers it, 12060; 0 for anything else. */
+static int version_at(const json_t *object, const char *key)
+{
+    const char *text = json_string_value(json_object_get(object, key));
+    char *end = NULL;
+    const unsigned long major = text ? strtoul(text, &end, 10) : 0;
+    const unsigned long minor = end && *end == '.' ? strtoul(end + 1, NULL, 10) : 0;
+    return major < 1000 && minor < 100 ? (int)(major * 1000 + minor * 10) : 0;
+}
+
+static bool read_device(at_result *result, const json_t *json)
+{
+    at_gpu *gpu = &result->gpu;
+    const char *name = text_at(result, json, "name");
+    const char *uuid = text_at(result, json, "uuid");
+    snprintf(gpu->name, sizeof gpu->name, "%s", name ? name : "");
+    snprintf(gpu->uuid, sizeof gpu->uuid, "%s", uuid ? uuid : "");
+    const int capability = version_at(json, "compute_capability");
+    gpu->major = capability / 1000;
+    gpu->minor = capability % 1000 / 10;
+    gpu->multiprocessors = (int)(count_at(json, "multiprocessors") & INT32_MAX);
+    gpu->memory_bytes = count_at(json, "memory_bytes");
+    gpu->l2_bytes = count_at(json, "l2_bytes");
+    return name != NULL;
+}
+
+static void read_method(at_result *result, const json_t *json)
+{
+    result->version = text_at(result, json, "autotune");
+    result->gpu.driver_version = version_at(json, "driver");
+    result->gpu.runtime_version = version_at(json, "runtime");
+    result->compiler = text_at(result, json, "compiler");
+    result->flags =
+        at_json_to_texts(&result->arena, json_object_get(json, "flags"), &result->flag_count);
+    result->debug_build = json_is_true(json_object_get(json, "debug_build"));
+    result->verification = text_at(result, json, "verification");
+    result->strategy = text_at(result, json, "strategy");
+    result->cache = text_at(result, json, "cache");
+    result->seed = (uint32_t)count_at(json, "seed");
+    result->margin = json_number_value(json_object_get(json, "margin"));
+}
+
+static void read_warnings(at_result *result, const json_t *array)
+{
+    for (size_t i = 0; i < json_array_size(array); i++) {
+        const char *kind = NULL;
+        const char *message = NULL;
+        if (json_unpack(json_array_get(array, i), "{ssss}", "kind", &kind, "message", &message) ==
+            0) {
+            at_result_warn(result, at_warning_kind_parse(kind), "%s", message);
+        }
+    }
+}
+
+/* These return the name of the member that is missing or wrong, or NULL. */
+
+static const char *read_size(at_result *result, const json_t *json, at_size_result *size)
+{
+    const json_t *configs = json_object_get(json, "configs");
+    const json_t *best = json_object_get(json, "best");
+    *size = (at_size_result){
+        .sizes = at_json_to_values(&result->arena, json_object_get(json, "problem"),
+                                   result->size_names, result->size_count),
+        .configs =
+            at_arena_allocate(&result->arena, json_array_size(configs), sizeof *size->configs),
+        .config_count = json_array_size(configs),
+        .space_count = count_at(json, "space_count"),
+        .unresolved = json_is_true(json_object_get(json, "unresolved")),
+        .reused = json_is_true(json_object_get(json, "reused"))};
+    if (!size->sizes || !json_is_array(configs)) {
+        return size->sizes ? "configs" : "problem";
+    }
+    for (size_t i = 0; i < size->config_count; i++) {
+        const json_t *config = json_array_get(configs, i);
+        if (!at_config_from_json(result, config, &size->configs[i])) {
+            return at_arena_format(&result->arena, "configs[%zu]", i);
+        }
+        if (json_equal(json_object_get(config, "params"), json_object_get(best, "params")) &&
+            at_config_timed(&size->configs[i])) {
+            size->best = &size->configs[i];
+        }
+    }
+    const size_t listed = at_size_tried(size);
+    size->earlier_count = AT_MAX(count_at(json, "tried_count"), listed) - listed;
+    return size->best || json_is_null(best) ? NULL : "best";
+}
+
+static const char *read_names(at_result *result, const json_t *json)
+{
+    at_arena *arena = &result->arena;
+    result->name = text_at(result, json, "name");
+    result->size_names =
+        at_json_to_texts(arena, json_object_get(json, "sizes"), &result->size_count);
+    result->parameter_names =
+        at_json_to_texts(arena, json_object_get(json, "parameters"), &result->parameter_count);
+    result->counter_keys =
+        at_json_to_texts(arena, json_object_get(json, "counters"), &result->counter_count);
+    if (!result->name || !result->size_names) {
+        return result->name ? "sizes" : "name";
+    }
+    return result->parameter_names ? NULL : "parameters";
+}
+
+static const char *read_result(at_result *result, const json_t *json)
+{
+    const char *source = text_at(result, json, "source");
+    if (!source || (strcmp(source, "gpu") != 0 && strcmp(source, "replay") != 0)) {
+        return "source";
+    }
+    const json_t *sizes = json_object_get(json, "results");
+    if (!json_is_array(sizes) || !read_device(result, json_object_get(json, "device"))) {
+        return json_is_array(sizes) ? "device" : "results";
+    }
+    result->replayed = strcmp(source, "replay") == 0;
+    result->partial = json_is_true(json_object_get(json, "partial"));
+    result->elapsed_s = json_number_value(json_object_get(json, "elapsed_s"));
+    result->counters_missing = text_at(result, json, "counters_missing");
+    read_method(result, json_object_get(json, "made_with"));
+    read_warnings(result, json_object_get(json, "warnings"));
+
+    const char *wrong = read_names(result, json);
+    for (size_t i = 0; !wrong && i < json_array_size(sizes); i++) {
+        at_size_result size;
+        wrong = read_size(result, json_array_get(sizes, i), &size);
+        if (wrong) {
+            return at_arena_format(&result->arena, "results[%zu].%s", i, wrong);
+        }
+        AT_APPEND(result->sizes, size);
+    }
+    return wrong;
+}
+
+at_status at_result_from_tree(const json_t *json, const char *path, at_result **result,
+                              at_error *error)
+{
+    *result = NULL;
+    const at_place place = {.file = path};
+    const size_t format = count_at(json, "format");
+    if (format > AT_RESULT_FORMAT) {
+        return at_fail_at(error, place,
+                          "this result has format %zu, and autotune %s reads formats up to %d; "
+                          "use a newer autotune",
+                          format, AT_VERSION, AT_RESULT_FORMAT);
+    }
+    at_result *read = at_result_create();
+    const char *wrong = format == 0 ? "format" : read_result(read, json);
+    if (wrong) {
+        at_error_set(error, place,
+                     "'%s' is missing or wrong, so this is no whole result; restore the file, or "
+                     "delete it and tune again",
+                     wrong);
+        at_result_free(read);
+        return AT_BAD_INPUT;
+    }
+    *result = read;
+    return AT_OK;
+}
+
+at_status at_result_load(const char *path, at_result **result, at_error *error)
+{
+    *result = NULL;
+    json_t *json = NULL;
+    AT_TRY(at_json_load(path, &json, error));
+    const at_status status = at_result_from_tree(json, path, result, error);
+    json_decref(json);
+    return status;
+}

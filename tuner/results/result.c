@@ -1,0 +1,124 @@
+/* Creates results, and answers the questions that every report asks of them. */
+#include "tuner/results/result.h"
+
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+at_result *at_result_create(void)
+{
+    at_result *result = at_allocate(1, sizeof *result);
+    result->version = AT_VERSION;
+    return result;
+}
+
+void at_result_free(at_result *result)
+{
+    if (!result) {
+        return;
+    }
+    free(result->sizes.items);
+    free(result->warnings.items);
+    at_arena_free(&result->arena);
+    free(result);
+}
+
+void at_result_warn(at_result *result, at_warning_kind kind, const char *format, ...)
+{
+    char message[sizeof((at_error *)NULL)->message];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+
+    for (size_t i = 0; i < result->warnings.count; i++) {
+        if (strcmp(result->warnings.items[i].message, message) == 0) {
+            return;
+        }
+    }
+    AT_APPEND(result->warnings, (at_warning){kind, at_arena_text(&result->arena, message)});
+}
+
+bool at_config_timed(const at_config_result *config)
+{
+    return config->status == AT_CONFIG_OK && config->estimate.samples > 0 &&
+           config->estimate.time_us > 0;
+}
+
+double at_config_counter(const at_config_result *config, size_t counter)
+{
+    return config->counters ? config->counters[counter] : NAN;
+}
+
+double at_config_rate(const at_config_result *config, double amount)
+{
+    return at_config_timed(config) && amount > 0 ? amount / config->estimate.time_us / 1e3 : NAN;
+}
+
+const at_config_result *at_size_default(const at_size_result *size)
+{
+    for (size_t i = 0; i < size->config_count; i++) {
+        if (size->configs[i].is_default) {
+            return &size->configs[i];
+        }
+    }
+    return NULL;
+}
+
+const at_config_result *at_size_suggestion(const at_size_result *size)
+{
+    for (size_t i = 0; i < size->config_count; i++) {
+        if (size->configs[i].is_suggestion) {
+            return &size->configs[i];
+        }
+    }
+    return NULL;
+}
+
+double at_size_speedup(const at_size_result *size, const at_config_result *other)
+{
+    if (!size->best || !other || !at_config_timed(size->best) || !at_config_timed(other)) {
+        return NAN;
+    }
+    return other->estimate.time_us / size->best->estimate.time_us;
+}
+
+size_t at_size_tried(const at_size_result *size)
+{
+    size_t tried = size->earlier_count;
+    for (size_t i = 0; i < size->config_count; i++) {
+        tried += !size->configs[i].outside_space;
+    }
+    return tried;
+}
+
+int at_block_axis(const char *parameter_name)
+{
+    static const char *const names[] = {"block_x", "block_y", "block_z"};
+    for (int axis = 0; axis < 3; axis++) {
+        if (strcasecmp(parameter_name, names[axis]) == 0) {
+            return axis;
+        }
+    }
+    return -1;
+}
+
+const char *at_warning_kind_name(at_warning_kind kind)
+{
+    static const char *const names[AT_WARNING_OTHER + 1] = {"shared_gpu", "clocks",  "short_kernel",
+                                                            "unresolved", "no_gate", "debug_build",
+                                                            "spec",       "other"};
+    return names[kind];
+}
+
+at_warning_kind at_warning_kind_parse(const char *name)
+{
+    at_warning_kind kind = AT_WARNING_SHARED_GPU;
+    while (kind < AT_WARNING_OTHER && strcmp(name, at_warning_kind_name(kind)) != 0) {
+        kind++;
+    }
+    return kind;
+}
