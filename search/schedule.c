@@ -98,7 +98,7 @@ void at_schedule_confirming(at_entrant *entrants, size_t count, const at_entrant
     limits.most = (size_t)fmin(needed, (double)limits.most);
     for (size_t i = 0; i < count; i++) {
         at_entrant *one = &entrants[i];
-        const bool reported = one == winner || one->role.baseline || !one->role.contends;
+        const bool reported = one->role.baseline || !one->role.contends || one == winner;
         one->wanted = reported && !one->removed ? shortfall(&one->fresh, allowed(one, limits)) : 0;
     }
 }
