@@ -80,7 +80,7 @@ static int write_in_place(const char *path, const void *bytes, size_t size_bytes
     if (!bytes) {
         return 0;
     }
-    const int descriptor = open(path, O_WRONLY | O_CLOEXEC);
+    const int descriptor = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
     if (descriptor < 0) {
         return errno;
     }
@@ -123,6 +123,13 @@ static int write_and_rename(const char *path, const struct stat *old, const void
     return cause;
 }
 
+/* These may lead to a regular file, such as a log, that the caller's shell holds open. */
+static bool names_open_stream(const char *path)
+{
+    return at_starts_with(path, "/dev/std") || at_starts_with(path, "/dev/fd/") ||
+           at_starts_with(path, "/proc/self/fd/");
+}
+
 static at_status write_file(const char *path, const void *bytes, size_t size_bytes, at_error *error)
 {
     struct stat old;
@@ -134,7 +141,7 @@ static at_status write_file(const char *path, const void *bytes, size_t size_byt
         cause = EISDIR;
     } else if (access(path, W_OK) != 0) {
         cause = errno;
-    } else if (S_ISREG(old.st_mode)) {
+    } else if (S_ISREG(old.st_mode) && !names_open_stream(path)) {
         cause = write_and_rename(path, &old, bytes, size_bytes);
     } else {
         cause = write_in_place(path, bytes, size_bytes);

@@ -5,23 +5,31 @@
 #include <stdatomic.h>
 #include <stddef.h>
 
-static atomic_bool interrupted;
+#include "base/clock.h"
+
+enum { SAME_REQUEST_MS = 50 };
+
+static atomic_llong interrupted_at_ms; /* 0 until then */
 
 static void note_interrupt(int signal_number)
 {
-    (void)signal_number;
-    interrupted = true;
+    const long long now_ms = (long long)(at_now_s() * 1000) + 1;
+    long long first_ms = 0;
+    if (!atomic_compare_exchange_strong(&interrupted_at_ms, &first_ms, now_ms) &&
+        now_ms - first_ms > SAME_REQUEST_MS) {
+        signal(signal_number, SIG_DFL);
+        raise(signal_number);
+    }
 }
 
 void at_interrupt_install(void)
 {
-    const struct sigaction action = {.sa_handler = note_interrupt,
-                                     .sa_flags = (int)(SA_RESETHAND | SA_RESTART)};
+    const struct sigaction action = {.sa_handler = note_interrupt, .sa_flags = SA_RESTART};
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
 }
 
 bool at_interrupted(void)
 {
-    return interrupted;
+    return interrupted_at_ms != 0;
 }

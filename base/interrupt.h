@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 
-/* The first SIGINT or SIGTERM sets the flag; a second one ends the process. */
+/* The first SIGINT or SIGTERM sets the flag; a second one ends the process, unless it comes at
+ * once: timeout(1) signals its child and then the child's whole group. */
 void at_interrupt_install(void);
 bool at_interrupted(void);
