@@ -78,6 +78,8 @@ const at_option at_option_table[] = {
     {"--json", "FILE", AT_OPTION_TEXT, TUNE, FIELD(json), .help = "Write the result as JSON"},
     {"--csv", "FILE", AT_OPTION_TEXT, TUNE, FIELD(csv),
      .help = "Write one row per configuration as CSV"},
+    {"--header", "FILE", AT_OPTION_TEXT, TUNE, FIELD(header),
+     .help = "Write the picks as a C header"},
     {"--record", "FILE", AT_OPTION_TEXT, TUNE, FIELD(record),
      .help = "Write every sample, for --replay"},
 

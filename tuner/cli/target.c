@@ -1,6 +1,8 @@
 /* The spec that a command line names, with the command line's changes. */
 #include "tuner/cli/target.h"
 
+#include "tuner/spec/recipe.h"
+
 at_overrides at_options_overrides(at_arena *arena, const at_options *options)
 {
     const at_words *defines = &options->defines;
@@ -26,4 +28,12 @@ at_status at_target_load(const at_options *options, at_spec **spec, at_error *er
     const at_status status = at_spec_load(options->operands.items[0], &overrides, spec, error);
     at_arena_free(&arena);
     return status;
+}
+
+void at_target_files(const at_spec *spec, at_strings *files)
+{
+    if (!spec->built_in) {
+        at_strings_add_once(files, "%s", spec->path);
+        at_strings_add_once(files, "%s", spec->recipe->unit.source_path);
+    }
 }
