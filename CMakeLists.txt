@@ -50,6 +50,8 @@ autotune_embed(autotune_spec at_built_in_files ${kernels})
 autotune_module(compile tuner/compile autotune_spec autotune::jansson)
 autotune_module(results tuner/results autotune_spec autotune::jansson)
 autotune_module(report tuner/report autotune_results)
+file(GLOB header_texts CONFIGURE_DEPENDS tuner/report/header_*.in)
+autotune_embed(autotune_report at_header_files ${header_texts})
 autotune_module(backend tuner/backend autotune_results)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS tuner/cli/*.c)

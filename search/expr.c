@@ -21,7 +21,7 @@ bool at_node_is_real(const at_node *node, const at_value *slots)
         return node->constant.kind == AT_REAL;
     }
     if (node->op == AT_OP_VARIABLE) {
-        return slots[node->slot].kind == AT_REAL;
+        return slots && slots[node->slot].kind == AT_REAL;
     }
     if (node->op != AT_OP_CHOOSE && !AT_OP_KEEPS_REALS(node->op)) {
         return false;

@@ -53,3 +53,6 @@ at_status at_expr_holds(const at_expr *expr, const at_value *slots, bool *holds,
 bool at_expr_uses(const at_expr *expr, size_t slot);
 const char *at_expr_text(const at_expr *expr);
 at_place at_expr_place(const at_expr *expr);
+
+/* The words `true` and `false` as 1 and 0; anything else as it is. */
+at_value at_expr_operand(at_value value);

@@ -68,13 +68,11 @@ struct at_expr {
 at_place at_expr_place_at(const at_expr *expr, size_t offset);
 
 bool at_node_uses(const at_node *node, size_t slot);
-/* Whether C would give it the type double, when the variables have the kinds of `slots`. */
+/* Whether C would give it the type double. NULL `slots` stand for variables that are not reals. */
 bool at_node_is_real(const at_node *node, const at_value *slots);
 /* False if the node, a part of `expr`, cannot be evaluated. Builds no message, so it is quick. */
 bool at_node_holds(const at_expr *expr, const at_node *node, const at_value *slots, bool *holds);
 
-/* The words `true` and `false` as 1 and 0; anything else as it is. */
-at_value at_expr_operand(at_value value);
 /* Bytes in a type or in a pointer to any type; 0 if unknown. */
 size_t at_expr_size_of(const at_expr *expr, const char *type);
 /* Writes " with n=5 threads=64" for the variables that it uses, leaving out `skipped_count` slots
