@@ -4,27 +4,33 @@
 set -euo pipefail
 cd "$1"
 
-# What each directory may include, besides itself and base.
-declare -A allowed=(
-    [base]=""
-    [search]=""
-    [metrics]=""
-    [tuner/spec]="search metrics"
-    [tuner/compile]="search metrics tuner/spec"
-    [tuner/results]="search metrics tuner/spec"
-    [tuner/report]="search metrics tuner/spec tuner/results"
-    [tuner/backend]="search metrics tuner/spec tuner/compile tuner/results"
-    [tuner/worker]="search metrics tuner/spec tuner/compile tuner/results tuner/backend"
-    [tuner/engine]="search metrics tuner/spec tuner/compile tuner/results tuner/backend tuner/worker"
-    [tuner/cli]="search metrics tuner/spec tuner/compile tuner/results tuner/backend tuner/worker
-                 tuner/engine tuner/report"
+# A directory may include from itself and from the layers before its own.
+layers=(
+    "base"
+    "search metrics"
+    "tuner/spec"
+    "tuner/compile"
+    "tuner/check tuner/results"
+    "tuner/backend tuner/report"
+    "tuner/worker"
+    "tuner/engine"
+    "tuner/cli"
 )
+declare -A allowed
+lower=""
+for layer in "${layers[@]}"; do
+    for module in $layer; do
+        allowed[$module]="$lower $module"
+    done
+    lower+=" $layer"
+done
+
 with_cuda="metrics tuner/worker tuner/compile"
 cuda_header='^(cuda|cupti|nvrtc|nvml|nvperf|nvJitLink|driver_types|vector_types)'
 
 # Is $1 one of the words in $2?
 among() {
-    [[ " $2 " =~ [[:space:]]$1[[:space:]] ]]
+    [[ " $2 " == *" $1 "* ]]
 }
 
 failures=0
@@ -43,7 +49,7 @@ while IFS=: read -r file line directive; do
     elif [[ $header == *../* ]]; then
         complain "write \"$header\" from the project's root"
     elif [[ $header =~ ^(base|search|metrics|tests|tuner/[^/]+)/ ]]; then
-        among "${BASH_REMATCH[1]}" "$module base ${allowed[$module]}" ||
+        among "${BASH_REMATCH[1]}" "${allowed[$module]}" ||
             complain "$module must not depend on $header"
     fi
 done < <(grep -rnE --include='*.[ch]' '^\s*#\s*include\s*["<]' base search metrics tuner)
