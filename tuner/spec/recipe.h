@@ -114,9 +114,12 @@ typedef struct at_recipe {
     size_t buffer_count;
     const at_field *symbols;
     size_t symbol_count;
+    const at_field *const *variables; /* the scalars that `expect` may name */
+    size_t variable_count;
 
     /* The parts of a unit that no configuration changes; `arch` only if the spec gives one. */
     at_unit unit;
+    at_unit reference_unit; /* has no symbols if the reference has a source of its own */
     const at_definition_recipe *defines;
     size_t define_count;
     const at_definition_recipe *constants;

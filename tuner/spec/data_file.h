@@ -1,0 +1,12 @@
+/* Files that hold a buffer's contents: raw bytes, or NumPy's .npy format. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/error.h"
+#include "tuner/spec/type.h"
+
+/* Checks that the file holds exactly `count` elements of `type`, and says where they start. Reads
+ * only the header. `count` times the type's size must fit in 63 bits. The error has no place. */
+at_status at_data_file_check(const char *path, at_type type, uint64_t count, uint64_t *offset_bytes,
+                             at_error *error);

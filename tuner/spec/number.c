@@ -1,0 +1,89 @@
+/* Fits numbers to scalar types and writes their bytes. */
+#include "tuner/spec/number.h"
+
+#include <math.h>
+
+#include "tuner/spec/type.h"
+
+static const struct {
+    int64_t lowest;
+    int64_t highest;
+} integers[] = {
+    [AT_BOOL] = {0, 1},
+    [AT_INT8] = {INT8_MIN, INT8_MAX},
+    [AT_UINT8] = {0, UINT8_MAX},
+    [AT_INT16] = {INT16_MIN, INT16_MAX},
+    [AT_UINT16] = {0, UINT16_MAX},
+    [AT_INT32] = {INT32_MIN, INT32_MAX},
+    [AT_UINT32] = {0, UINT32_MAX},
+    [AT_INT64] = {INT64_MIN, INT64_MAX},
+    [AT_UINT64] = {0, INT64_MAX},
+};
+
+/* IEEE 754 binary formats. One description serves all four, as C11 has no 16-bit ones. */
+static const struct {
+    int fraction_bits;
+    int bias;
+} reals[] = {[AT_HALF] = {10, 15},
+             [AT_BFLOAT16] = {7, 127},
+             [AT_FLOAT] = {23, 127},
+             [AT_DOUBLE] = {52, 1023}};
+
+double at_number_real(at_value number)
+{
+    return number.kind == AT_REAL ? number.real : (double)number.integer;
+}
+
+/* Zero and subnormal numbers have the smallest normal exponent. */
+static int exponent_of(at_scalar scalar, double real)
+{
+    const int smallest = 1 - reals[scalar].bias;
+    return real == 0 ? smallest : AT_MAX(ilogb(real), smallest);
+}
+
+static bool fit_real(at_scalar scalar, double real, at_value *held)
+{
+    if (!isfinite(real)) {
+        return false;
+    }
+    const int last_place = exponent_of(scalar, real) - reals[scalar].fraction_bits;
+    *held = at_real(ldexp(nearbyint(ldexp(real, -last_place)), last_place));
+    return exponent_of(scalar, held->real) <= reals[scalar].bias;
+}
+
+bool at_number_fit(at_scalar scalar, at_value number, at_value *held)
+{
+    if (number.kind == AT_WORD) {
+        return false;
+    }
+    if (AT_SCALAR_IS_REAL(scalar)) {
+        return fit_real(scalar, at_number_real(number), held);
+    }
+    if (number.kind == AT_REAL) {
+        if (number.real != floor(number.real) || fabs(number.real) >= 0x1p63) {
+            return false;
+        }
+        number = at_integer((int64_t)number.real);
+    }
+    *held = number;
+    return number.integer >= integers[scalar].lowest && number.integer <= integers[scalar].highest;
+}
+
+void at_number_encode(at_scalar scalar, at_value held, unsigned char *bytes)
+{
+    const size_t size_bytes = at_type_size((at_type){scalar, 1});
+    uint64_t bits = 0;
+    if (AT_SCALAR_IS_REAL(scalar)) {
+        const int exponent = exponent_of(scalar, held.real);
+        const int fraction_bits = reals[scalar].fraction_bits;
+        /* A normal number's leading 1 carries into the exponent field, which is 1 short for it. */
+        bits = ((uint64_t)(exponent + reals[scalar].bias - 1) << fraction_bits) +
+               (uint64_t)ldexp(fabs(held.real), fraction_bits - exponent);
+        bits |= (uint64_t)(signbit(held.real) != 0) << (size_bytes * 8 - 1);
+    } else {
+        bits = (uint64_t)held.integer;
+    }
+    for (size_t i = 0; i < size_bytes; i++) {
+        bytes[i] = (unsigned char)(bits >> (8 * i));
+    }
+}

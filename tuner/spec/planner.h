@@ -1,0 +1,25 @@
+/* What the parts of making a plan share. */
+#pragma once
+
+#include "tuner/spec/recipe.h"
+
+typedef struct {
+    at_arena *arena;
+    const at_recipe *recipe;
+    at_value *slots;
+    const at_buffer *buffers; /* once planned */
+    at_strings *warnings;     /* may be NULL */
+    at_error *error;
+} at_planner;
+
+/* plan_buffers.c */
+at_status at_plan_buffer(const at_planner *planner, const at_buffer_recipe *recipe,
+                         at_buffer *buffer);
+
+/* plan_arguments.c */
+at_status at_plan_type(const at_planner *planner, const at_type_recipe *recipe, at_type *type);
+/* The expression's value as `scalar` holds it. `name` is the argument or buffer that it is for. */
+at_status at_plan_number(const at_planner *planner, const at_expr *expr, at_scalar scalar,
+                         const char *name, at_value *held);
+at_status at_plan_argument(const at_planner *planner, const at_field *field, at_argument *argument);
+at_status at_plan_variables(const at_planner *planner, at_plan *plan);
