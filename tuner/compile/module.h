@@ -8,9 +8,13 @@
 #include "base/text.h"
 #include "tuner/spec/plan.h"
 
+/* A parameter's kind is an at_scalar or AT_KIND_OTHER, plus AT_KIND_POINTER for a pointer to it. */
+enum { AT_KIND_OTHER = 0x3f, AT_KIND_POINTER = 0x40 };
+
 typedef struct {
     const char *lowered_name;
     const uint32_t *parameter_sizes_bytes;
+    const unsigned char *parameter_kinds; /* NULL when unknown */
     size_t parameter_count;
     uint32_t max_threads; /* from __launch_bounds__, or 0 */
     uint32_t registers;
@@ -41,6 +45,6 @@ typedef struct {
     size_t file_count;
 } at_module;
 
-/* Do the plan's arguments and symbols agree with the compiled kernels in number, size and, where
- * the kernel's name tells, kind? AT_BAD_INPUT at the spec's line if not. */
+/* Do the plan's arguments and symbols agree with the compiled kernels in number, size and, for
+ * numbers and pointers, kind? AT_BAD_INPUT at the spec's line if not. */
 at_status at_module_check_plan(const at_module *module, const at_plan *plan, at_error *error);

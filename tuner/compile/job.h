@@ -1,0 +1,29 @@
+/* One compilation inside the compile child, and the steps that work on it. */
+#pragma once
+
+#include "tuner/compile/message.h"
+#include "tuner/compile/options.h"
+#include "tuner/compile/outline.h"
+
+typedef struct {
+    at_arena arena;
+    at_unit unit;
+    at_options options;
+    at_sources sources;
+    at_outline outline;
+    char *wrapper;
+
+    /* What a compiler fills in. The product has no cubin if the unit did not compile. */
+    at_product product;
+    at_text log;
+    at_strings own_files;   /* the project's files that it read */
+    at_strings other_files; /* itself, and the toolkit's and the system's headers that it read */
+} at_job;
+
+/* AT_OK when the compiler came to a verdict on the source, good or bad. AT_SYSTEM when it is
+ * missing, AT_BAD_INPUT when it refuses a flag, AT_NO_RESULT when it crashes. */
+at_status at_nvrtc_compile(at_job *job, at_error *error);
+at_status at_nvcc_compile(at_job *job, at_error *error);
+
+/* Turns the log into the failure that at_pool_result describes, or gives AT_OK. */
+at_status at_diagnose(at_job *job, at_error *error);

@@ -1,0 +1,38 @@
+/* What passes between the pool and a compile child, and into the cache: a unit one way, a product
+ * the other. Both ends are the same program, so the bytes are in the machine's own order. */
+#pragma once
+
+#include "base/text.h"
+#include "tuner/spec/unit.h"
+
+/* A file that a product was made from, or whose absence mattered. */
+typedef struct {
+    const char *path;
+    const char *fingerprint;
+    bool own; /* the user's, known by its contents; others are known by size and time */
+} at_dependency;
+
+/* The outcome of giving one unit to one compiler. */
+typedef struct {
+    at_status status;
+    const char *place; /* these two as in at_error */
+    const char *message;
+    bool repeatable; /* the same dependencies would give the same outcome */
+
+    const char *compiler;
+    const void *cubin;
+    size_t cubin_size_bytes;
+    const char *const *lowered_names; /* the unit's kernels, then its symbols */
+    size_t lowered_name_count;
+    const at_dependency *dependencies;
+    size_t dependency_count;
+} at_product;
+
+/* Encoding appends to `bytes`. Decoding copies into `arena`; false for damaged bytes. */
+void at_unit_encode(const at_unit *unit, at_text *bytes);
+bool at_unit_decode(at_arena *arena, const at_text *bytes, at_unit *unit);
+void at_product_encode(const at_product *product, at_text *bytes);
+bool at_product_decode(at_arena *arena, const at_text *bytes, at_product *product);
+
+/* Makes the product a failure. */
+void at_product_fail(at_arena *arena, at_product *product, at_status status, const at_error *error);

@@ -1,0 +1,25 @@
+/* Sorts a unit's flags by who must see them, and refuses those that are unsafe or would change what
+ * kind of file the compiler writes. */
+#pragma once
+
+#include "base/text.h"
+#include "tuner/spec/unit.h"
+
+typedef struct {
+    at_strings include_dirs; /* absolute: the unit's, then those of -I */
+    at_strings macros;       /* -D and -U, with any text */
+    at_strings flags;        /* the architecture, the standard and the rest; safe in a shell */
+} at_options;
+
+/* The caller frees the options, even on failure. */
+at_status at_options_read(const at_unit *unit, at_options *options, at_error *error);
+void at_options_free(at_options *options);
+
+/* 90 for "sm_90a". */
+long at_arch_number(const at_unit *unit);
+
+/* Would a shell, and nvcc's own parser, leave the text as it is? */
+bool at_is_shell_safe(const char *text);
+
+/* The path from the root, with links left in place. The caller frees it. */
+char *at_path_from_root(const char *path);

@@ -1,0 +1,313 @@
+/* The queue of compilations, the threads that each wait on one child, and the choice of compiler.
+ */
+#include "tuner/compile/pool.h"
+
+#include <math.h>
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include "base/clock.h"
+#include "base/interrupt.h"
+#include "tuner/compile/cubin.h"
+#include "tuner/compile/runner.h"
+
+static const double interrupt_poll_s = 0.02;
+
+/* One thread owns a compilation from taking it until `done`. */
+struct at_compilation {
+    at_arena arena;
+    at_unit unit;
+    at_hash identity;
+    const at_compilation *previous; /* the last earlier `auto` unit of the same source */
+    at_product product;
+    at_module module;
+
+    /* Under the pool's lock. `choice` stays AT_COMPILER_AUTO while neither this unit nor an earlier
+     * one of its source has compiled. */
+    bool done;
+    at_compiler_kind choice;
+};
+
+struct at_pool {
+    at_runner runner;
+    size_t most_threads;
+    AT_ARRAY(pthread_t) threads;
+
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    AT_ARRAY(at_compilation *) compilations;
+    size_t taken_count;
+    size_t done_count;
+};
+
+/* The compiler that earlier units of the source have chosen, or AT_COMPILER_AUTO. Without `wait`,
+ * that answer may only mean that they are still at work. */
+static at_compiler_kind earlier_choice(at_pool *pool, const at_compilation *compilation, bool wait)
+{
+    pthread_mutex_lock(&pool->lock);
+    const at_compilation *known = NULL;
+    for (;;) {
+        known = compilation->previous;
+        while (known && !known->done) {
+            known = known->previous;
+        }
+        if (!wait || known == compilation->previous ||
+            (known && known->choice != AT_COMPILER_AUTO)) {
+            break;
+        }
+        pthread_cond_wait(&pool->changed, &pool->lock);
+    }
+    const at_compiler_kind choice = known ? known->choice : AT_COMPILER_AUTO;
+    pthread_mutex_unlock(&pool->lock);
+    return choice;
+}
+
+/* What each compiler made of one unit, by at_compiler_kind. */
+typedef struct {
+    at_runner *runner;
+    at_compilation *compilation;
+    bool tried[AT_COMPILER_NVCC + 1];
+    at_product products[AT_COMPILER_NVCC + 1];
+} attempts;
+
+static const at_product *attempt(attempts *a, at_compiler_kind compiler)
+{
+    if (!a->tried[compiler]) {
+        a->tried[compiler] = true;
+        a->products[compiler] =
+            at_runner_run(a->runner, &a->compilation->arena, &a->compilation->unit, compiler);
+    }
+    return &a->products[compiler];
+}
+
+/* nvcc's message is the better one, since it is not about the host code that NVRTC refuses. */
+static at_product better_failure(attempts *a)
+{
+    at_product nvrtc = a->products[AT_COMPILER_NVRTC];
+    const at_product nvcc = a->products[AT_COMPILER_NVCC];
+    if (a->tried[AT_COMPILER_NVCC] && nvcc.status != AT_SYSTEM) {
+        return nvcc;
+    }
+    if (a->tried[AT_COMPILER_NVCC]) {
+        nvrtc.message = at_arena_format(&a->compilation->arena, "%s\nnvcc could not be tried: %s",
+                                        nvrtc.message, nvcc.message);
+    }
+    return nvrtc;
+}
+
+/* The first unit of a source that compiles at all chooses for the rest. Later ones do not idle
+ * meanwhile: they try for themselves, and compile again in the rare case that they disagree. */
+static at_compiler_kind compile_with_either(at_pool *pool, attempts *a)
+{
+    at_compilation *compilation = a->compilation;
+    at_compiler_kind own = AT_COMPILER_AUTO;
+    if (earlier_choice(pool, compilation, false) == AT_COMPILER_AUTO) {
+        const at_product *first = attempt(a, AT_COMPILER_NVRTC);
+        /* A crash or a hang says nothing about the file, and must not choose for it. */
+        const bool was_refused = first->compiler || first->status == AT_SYSTEM;
+        if (first->status == AT_OK) {
+            own = AT_COMPILER_NVRTC;
+        } else if (was_refused && earlier_choice(pool, compilation, false) == AT_COMPILER_AUTO &&
+                   attempt(a, AT_COMPILER_NVCC)->status == AT_OK) {
+            own = AT_COMPILER_NVCC;
+        }
+    }
+    const at_compiler_kind earlier = earlier_choice(pool, compilation, true);
+    const at_compiler_kind choice = earlier != AT_COMPILER_AUTO ? earlier : own;
+    compilation->product = choice != AT_COMPILER_AUTO ? *attempt(a, choice) : better_failure(a);
+    return choice;
+}
+
+static void compile(at_pool *pool, at_compilation *compilation)
+{
+    attempts a = {.runner = &pool->runner, .compilation = compilation};
+    at_compiler_kind choice = compilation->unit.compiler;
+    if (choice == AT_COMPILER_AUTO) {
+        choice = compile_with_either(pool, &a);
+    } else {
+        compilation->product = *attempt(&a, choice);
+    }
+    if (compilation->product.status == AT_OK) {
+        at_error error;
+        const at_status status =
+            at_module_create(&compilation->arena, &compilation->unit, &compilation->product,
+                             &compilation->module, &error);
+        if (status != AT_OK) {
+            at_product_fail(&compilation->arena, &compilation->product, status, &error);
+        }
+    }
+    pthread_mutex_lock(&pool->lock);
+    compilation->choice = choice;
+    compilation->done = true;
+    pool->done_count++;
+    pthread_cond_broadcast(&pool->changed);
+    pthread_mutex_unlock(&pool->lock);
+}
+
+/* NULL when the pool is being freed. */
+static at_compilation *take(at_pool *pool)
+{
+    pthread_mutex_lock(&pool->lock);
+    while (!pool->runner.stopping && pool->taken_count == pool->compilations.count) {
+        pthread_cond_wait(&pool->changed, &pool->lock);
+    }
+    at_compilation *next =
+        pool->runner.stopping ? NULL : pool->compilations.items[pool->taken_count++];
+    pthread_mutex_unlock(&pool->lock);
+    return next;
+}
+
+static void *work(void *pool)
+{
+    for (at_compilation *compilation; (compilation = take(pool));) {
+        compile(pool, compilation);
+    }
+    return NULL;
+}
+
+/* The thread takes no signals, so that they still interrupt the caller's own waits. */
+static void start_thread(at_pool *pool)
+{
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    pthread_t thread;
+    if (pthread_create(&thread, NULL, work, pool) == 0) {
+        AT_APPEND(pool->threads, thread);
+    }
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
+static size_t usable_cores(void)
+{
+    cpu_set_t cores;
+    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? (size_t)CPU_COUNT(&cores) : 1;
+}
+
+at_pool *at_pool_create(const at_pool_options *options)
+{
+    const at_pool_options given = options ? *options : (at_pool_options){0};
+    at_pool *pool = at_allocate(1, sizeof *pool);
+    at_runner_open(&pool->runner, &given);
+    pool->most_threads = given.processes > 0 ? given.processes : usable_cores();
+    pthread_mutex_init(&pool->lock, NULL);
+    pthread_condattr_t attributes;
+    pthread_condattr_init(&attributes);
+    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
+    pthread_cond_init(&pool->changed, &attributes);
+    pthread_condattr_destroy(&attributes);
+    return pool;
+}
+
+void at_pool_free(at_pool *pool)
+{
+    if (!pool) {
+        return;
+    }
+    pthread_mutex_lock(&pool->lock);
+    pool->runner.stopping = true;
+    pthread_cond_broadcast(&pool->changed);
+    pthread_mutex_unlock(&pool->lock);
+    for (size_t i = 0; i < pool->threads.count; i++) {
+        pthread_join(pool->threads.items[i], NULL);
+    }
+    for (size_t i = 0; i < pool->compilations.count; i++) {
+        at_arena_free(&pool->compilations.items[i]->arena);
+        free(pool->compilations.items[i]);
+    }
+    free(pool->compilations.items);
+    free(pool->threads.items);
+    pthread_cond_destroy(&pool->changed);
+    pthread_mutex_destroy(&pool->lock);
+    at_runner_close(&pool->runner);
+    free(pool);
+}
+
+static void enqueue(at_pool *pool, at_compilation *compilation)
+{
+    for (size_t i = pool->compilations.count; i-- > 0 && !compilation->previous;) {
+        const at_compilation *earlier = pool->compilations.items[i];
+        if (earlier->unit.compiler == AT_COMPILER_AUTO &&
+            strcmp(earlier->unit.source_path, compilation->unit.source_path) == 0) {
+            compilation->previous = earlier;
+        }
+    }
+    pthread_mutex_lock(&pool->lock);
+    AT_APPEND(pool->compilations, compilation);
+    const size_t unfinished_count = pool->compilations.count - pool->done_count;
+    pthread_cond_broadcast(&pool->changed);
+    pthread_mutex_unlock(&pool->lock);
+    if (pool->threads.count < AT_MIN(unfinished_count, pool->most_threads)) {
+        start_thread(pool);
+    }
+    if (pool->threads.count == 0) {
+        /* The system allows no more threads. */
+        compile(pool, take(pool));
+    }
+}
+
+at_compilation *at_pool_submit(at_pool *pool, const at_unit *unit)
+{
+    at_text bytes = {0};
+    at_unit_encode(unit, &bytes);
+    const at_hash identity = at_hash_bytes(bytes.data, bytes.length);
+    at_compilation *compilation = NULL;
+    for (size_t i = 0; i < pool->compilations.count && !compilation; i++) {
+        if (strcmp(pool->compilations.items[i]->identity.hex, identity.hex) == 0) {
+            compilation = pool->compilations.items[i];
+        }
+    }
+    if (!compilation) {
+        compilation = at_allocate(1, sizeof *compilation);
+        compilation->identity = identity;
+        at_unit_decode(&compilation->arena, &bytes, &compilation->unit);
+        enqueue(pool, compilation);
+    }
+    free(bytes.data);
+    return compilation;
+}
+
+/* Is the compilation done, within the time and before an interrupt? */
+static bool wait_for(at_pool *pool, const at_compilation *compilation, double wait_s)
+{
+    const double end_s = at_now_s() + wait_s;
+    pthread_mutex_lock(&pool->lock);
+    for (double now_s; !compilation->done && !at_interrupted() && (now_s = at_now_s()) < end_s;) {
+        struct timespec until;
+        clock_gettime(CLOCK_MONOTONIC, &until);
+        const long nanoseconds =
+            until.tv_nsec + (long)(AT_MIN(end_s - now_s, interrupt_poll_s) * 1e9);
+        until.tv_sec += nanoseconds / 1000000000;
+        until.tv_nsec = nanoseconds % 1000000000;
+        pthread_cond_timedwait(&pool->changed, &pool->lock, &until);
+    }
+    const bool done = compilation->done;
+    pthread_mutex_unlock(&pool->lock);
+    return done;
+}
+
+bool at_pool_ready(at_pool *pool, at_compilation *compilation, double wait_s)
+{
+    return wait_for(pool, compilation, wait_s) || at_interrupted();
+}
+
+at_status at_pool_result(at_pool *pool, at_compilation *compilation, const at_module **module,
+                         at_error *error)
+{
+    *module = NULL;
+    if (!wait_for(pool, compilation, INFINITY)) {
+        return at_fail(error, AT_INTERRUPTED, "interrupted");
+    }
+    const at_product *product = &compilation->product;
+    if (product->status != AT_OK) {
+        at_error_set(error, (at_place){.file = product->place}, "%s", product->message);
+        return product->status;
+    }
+    *module = &compilation->module;
+    return AT_OK;
+}

@@ -1,0 +1,49 @@
+/* Reads a source and the project's headers that it names, as text. No condition is evaluated and no
+ * macro expanded, so this serves messages and hints; the compiler decides what is included. */
+#pragma once
+
+#include "base/text.h"
+#include "tuner/spec/unit.h"
+
+typedef struct {
+    const char *path;
+    const char *text; /* without a byte-order mark */
+    bool had_byte_order_mark;
+    /* The text with spaces in place of comments, literals' contents and directives. */
+    const char *code;
+} at_source_file;
+
+typedef struct {
+    at_place place;
+    const char *word;    /* "define", "include" */
+    const char *name;    /* the identifier after the word, or the header without its quotes */
+    const char *rest;    /* what follows that, trimmed */
+    const char *reaches; /* the project's file that an include names, or NULL */
+} at_directive;
+
+/* Start from {0}. */
+typedef struct {
+    at_arena arena;
+    AT_ARRAY(at_source_file) files; /* the source comes first */
+    AT_ARRAY(at_directive) directives;
+    at_strings absent; /* where a header was looked for in vain */
+} at_sources;
+
+/* Reads the unit's source and what its prelude includes. The caller frees the sources, even on
+ * failure: AT_BAD_INPUT when the source itself cannot be read. */
+at_status at_sources_read(const at_unit *unit, const at_strings *include_dirs, at_sources *sources,
+                          at_error *error);
+void at_sources_free(at_sources *sources);
+
+/* The first `#word name`, or NULL. */
+const at_directive *at_sources_directive(const at_sources *sources, const char *word,
+                                         const char *name);
+
+const char *at_skip_byte_order_mark(const char *text);
+const char *at_skip_space(const char *text);
+/* The length of the identifier or number that starts the text. */
+size_t at_word_length(const char *text);
+/* The first place where `word` stands as a whole word, or NULL. */
+const char *at_find_word(const char *text, const char *word);
+/* The text from `start` to `end`, trimmed, with one space for each run of white space. */
+char *at_squeeze(at_arena *arena, const char *start, const char *end);
