@@ -2,6 +2,7 @@
 #include "tuner/cli/bench.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/random.h>
 #include <unistd.h>
@@ -55,20 +56,21 @@ static at_status make_job(at_bench *bench, const at_options *options, at_error *
     for (size_t i = 0; i < count; i++) {
         bench->problems[i].sizes = spec ? spec->problems[i] : bench->recording->problems[i].sizes;
     }
-    bench->job = (at_job){.spec = spec,
-                          .recording = bench->recording,
-                          .problems = bench->problems,
-                          .problem_count = count,
-                          .strategy = at_strategies[at_choice_index(options->strategy)],
-                          .budget = (size_t)options->budget,
-                          .time_limit_s = options->time_limit_s,
-                          .timeout_s = options->timeout_s,
-                          .margin = options->margin_percent / 100,
-                          .seed = seed,
-                          .seed_given = options->seed >= 0,
-                          .warm_cache = wants_warm_cache(options, bench->recording),
-                          .counters = (at_counters_mode)at_choice_index(options->counters),
-                          .fresh = options->fresh};
+    bench->job =
+        (at_job){.spec = spec,
+                 .recording = bench->recording,
+                 .problems = bench->problems,
+                 .problem_count = count,
+                 .strategy = at_strategies[at_choice_index(options->strategy)],
+                 .budget = (size_t)options->budget,
+                 .time_limit_s = options->time_limit_s,
+                 .timeout_s = options->timeout_s,
+                 .margin = (options->margin_percent > 0 ? options->margin_percent : 1) / 100,
+                 .seed = seed,
+                 .seed_given = options->seed >= 0,
+                 .warm_cache = wants_warm_cache(options, bench->recording),
+                 .counters = (at_counters_mode)at_choice_index(options->counters),
+                 .fresh = options->fresh};
     return AT_OK;
 }
 
@@ -93,12 +95,8 @@ void at_bench_close(at_bench *bench)
     if (bench->backend.type) {
         bench->backend.type->destroy(bench->backend.state);
     }
-    if (bench->recording) {
-        at_recording_free(bench->recording);
-    }
-    if (bench->spec) {
-        at_spec_free(bench->spec);
-    }
+    at_recording_free(bench->recording);
+    at_spec_free(bench->spec);
     at_arena_free(&bench->arena);
 }
 
@@ -126,7 +124,9 @@ at_status at_bench_show(const at_result *result, const at_options *options, bool
         at_show_warning(result->warnings.items[i].message);
     }
     if (!with_table && result->counters_missing) {
-        at_show_notice(result->counters_missing);
+        char *notice = at_format("counters are missing: %s", result->counters_missing);
+        at_show_notice(notice);
+        free(notice);
     }
     return status;
 }

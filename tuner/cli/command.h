@@ -1,6 +1,7 @@
 /* The program's commands. Each is a constant table in a file of its own. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 
 #include "base/error.h"
@@ -23,6 +24,7 @@ typedef struct {
     const char *operands; /* as the help shows them */
     size_t fewest_operands;
     size_t most_operands;
+    bool needs_results; /* --results must be given */
     const char *summary;
     const char *description; /* whole lines */
     /* The caller shows the error. */
@@ -34,6 +36,8 @@ extern const at_command at_list_command;
 extern const at_command at_devices_command;
 extern const at_command at_init_command;
 extern const at_command at_check_command;
+extern const at_command at_header_command;
+extern const at_command at_verify_command;
 
 /* Every command, ending with NULL. */
 extern const at_command *const at_commands[];

@@ -6,7 +6,7 @@
 #include "search/strategy.h"
 #include "tuner/cli/options.h"
 
-enum { TERM_WIDTH = 28 };
+enum { TERM_WIDTH = 29 };
 
 /* Frees `term`. */
 static void add_row(at_text *text, char *term, const char *meaning)

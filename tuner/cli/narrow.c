@@ -70,8 +70,10 @@ static void keep_rows(at_recording *recording, filter *wanted)
             }
         }
         if (config_count > 0) {
-            problems[problem_count++] =
-                (at_recorded_problem){problem->sizes, configs, config_count};
+            at_recorded_problem *kept = &problems[problem_count++];
+            *kept = *problem;
+            kept->configs = configs;
+            kept->config_count = config_count;
         }
     }
     recording->problems = problems;

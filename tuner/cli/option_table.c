@@ -28,6 +28,7 @@ static const char *strategy_choice(size_t index)
 enum {
     TUNE = AT_COMMAND_TUNE,
     MEASURING = TUNE | AT_COMMAND_VERIFY,
+    SHIPPING = TUNE | AT_COMMAND_HEADER,
     WITH_SPEC = MEASURING | AT_COMMAND_CHECK | AT_COMMAND_HEADER,
     EVERY = WITH_SPEC | AT_COMMAND_INIT | AT_COMMAND_LIST | AT_COMMAND_DEVICES,
     LONGEST_TIME_S = 1000000
@@ -70,8 +71,6 @@ const at_option at_option_table[] = {
      .highest = LONGEST_TIME_S, .help = "A time limit for the whole run"},
     {"--seed", "N", AT_OPTION_WHOLE, MEASURING, FIELD(seed), .highest = UINT32_MAX,
      .help = "The seed of all randomness (default: a random one)"},
-    {"--fresh", NULL, AT_OPTION_SWITCH, TUNE, FIELD(fresh),
-     .help = "Measure again, whatever earlier runs have left"},
 
     {"--all", NULL, AT_OPTION_SWITCH, MEASURING, FIELD(all_rows),
      .section = "Output (a FILE of - is standard output)", .help = "Show every row of the table"},
@@ -82,6 +81,19 @@ const at_option at_option_table[] = {
      .help = "Write the picks as a C header"},
     {"--record", "FILE", AT_OPTION_TEXT, TUNE, FIELD(record),
      .help = "Write every sample, for --replay"},
+    {"--output", "FILE", AT_OPTION_TEXT, AT_COMMAND_HEADER, FIELD(header), .short_name = "-o",
+     .help = "Where the header goes (default -)"},
+    {"--depfile", "FILE", AT_OPTION_TEXT, SHIPPING, FIELD(depfile),
+     .help = "Write what the header depends on, for Make or Ninja"},
+
+    {"--results", "DIR", AT_OPTION_TEXT, SHIPPING | AT_COMMAND_VERIFY, FIELD(results),
+     .section = "Stored results", .help = "The folder that keeps each kernel's and GPU's picks"},
+    {"--fresh", NULL, AT_OPTION_SWITCH, TUNE, FIELD(fresh),
+     .help = "Measure again: reuse no result, and resume no run"},
+    {"--allow-stale", NULL, AT_OPTION_SWITCH, SHIPPING, FIELD(allow_stale),
+     .help = "Put stale picks in the header too"},
+    {"--require", NULL, AT_OPTION_SWITCH, AT_COMMAND_HEADER, FIELD(require),
+     .help = "Fail on missing or stale results"},
 
     {"--help", NULL, AT_OPTION_SWITCH, EVERY, FIELD(help), .short_name = "-h", .section = "General",
      .help = "Show this help"},

@@ -157,11 +157,13 @@ static at_status parse_option(const at_command *command, char *const **next, at_
     return reject_option(command, argument, error);
 }
 
-static at_status check_operands(const at_command *command, const at_words *operands,
+static at_status check_operands(const at_command *command, const at_options *options,
                                 at_error *error)
 {
+    const at_words *operands = &options->operands;
     const char *gap = command->operands[0] ? " " : "";
-    if (operands->count < command->fewest_operands) {
+    if (operands->count < command->fewest_operands ||
+        (command->needs_results && !options->results)) {
         return at_fail(error, AT_BAD_INPUT, "an argument is missing; usage: autotune %s%s%s",
                        command->name, gap, command->operands);
     }
@@ -176,7 +178,7 @@ static at_status check_operands(const at_command *command, const at_words *opera
 at_status at_options_parse(const at_command *command, char *const *arguments, at_options *options,
                            at_error *error)
 {
-    *options = (at_options){.margin_percent = 1, .seed = -1};
+    *options = (at_options){.seed = -1};
     bool options_ended = false;
     for (char *const *next = arguments; *next;) {
         if (options_ended || (*next)[0] != '-' || (*next)[1] == '\0') {
@@ -188,8 +190,7 @@ at_status at_options_parse(const at_command *command, char *const *arguments, at
             AT_TRY(parse_option(command, &next, options, error));
         }
     }
-    return options->help || options->version ? AT_OK
-                                             : check_operands(command, &options->operands, error);
+    return options->help || options->version ? AT_OK : check_operands(command, options, error);
 }
 
 void at_options_free(at_options *options)

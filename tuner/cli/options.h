@@ -38,7 +38,7 @@ struct at_options {
     int counters;
     double timeout_s;
 
-    double margin_percent;
+    double margin_percent; /* 0 when not given */
     int strategy;
     int64_t budget;
     double time_limit_s;
@@ -49,7 +49,12 @@ struct at_options {
     const char *csv;
     const char *header;
     const char *record;
+    const char *depfile;
+
+    const char *results;
     bool fresh;
+    bool allow_stale;
+    bool require;
 };
 
 typedef enum {

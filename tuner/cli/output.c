@@ -6,6 +6,7 @@
 
 #include "base/file.h"
 #include "tuner/cli/console.h"
+#include "tuner/cli/target.h"
 
 bool at_output_is_standard(const at_output *output)
 {
@@ -28,20 +29,38 @@ static at_status check_pair(const at_output *first, const at_output *second, at_
     return AT_OK;
 }
 
-static at_status check_file(const at_output *output, const at_strings *inputs, at_error *error)
+static bool is_stored_result(const char *path, const at_options *options, const at_spec *spec)
 {
-    for (size_t i = 0; i < inputs->count; i++) {
-        if (at_same_file(output->path, inputs->items[i])) {
-            return at_fail(error, AT_BAD_INPUT,
-                           "%s would overwrite '%s', which this run reads; choose another path",
-                           output->option, output->path);
-        }
+    if (!options->results || !at_ends_with(path, ".json")) {
+        return false;
+    }
+    const char *slash = strrchr(path, '/');
+    char *stored = at_format("%s/%s/%s", options->results, spec->name, slash ? slash + 1 : path);
+    const bool same = at_same_file(path, stored);
+    free(stored);
+    return same;
+}
+
+static at_status check_file(const at_output *output, const at_options *options, const at_spec *spec,
+                            at_error *error)
+{
+    at_strings inputs = {0};
+    at_input_files(options, spec, &inputs);
+    bool is_input = is_stored_result(output->path, options, spec);
+    for (size_t i = 0; i < inputs.count; i++) {
+        is_input = is_input || at_same_file(output->path, inputs.items[i]);
+    }
+    at_strings_free(&inputs);
+    if (is_input) {
+        return at_fail(error, AT_BAD_INPUT,
+                       "%s would overwrite '%s', which this run reads; choose another path",
+                       output->option, output->path);
     }
     return at_file_check_writable(output->path, error);
 }
 
-at_status at_outputs_check(const at_output *outputs, size_t count, const at_strings *inputs,
-                           at_error *error)
+at_status at_outputs_check(const at_output *outputs, size_t count, const at_options *options,
+                           const at_spec *spec, at_error *error)
 {
     for (size_t i = 0; i < count; i++) {
         if (!outputs[i].path) {
@@ -51,7 +70,7 @@ at_status at_outputs_check(const at_output *outputs, size_t count, const at_stri
             AT_TRY(check_pair(&outputs[earlier], &outputs[i], error));
         }
         if (!at_output_is_standard(&outputs[i])) {
-            AT_TRY(check_file(&outputs[i], inputs, error));
+            AT_TRY(check_file(&outputs[i], options, spec, error));
         }
     }
     return AT_OK;

@@ -1,8 +1,8 @@
 /* The files that a command writes, where "-" is standard output. */
 #pragma once
 
-#include "base/error.h"
-#include "base/text.h"
+#include "tuner/cli/options.h"
+#include "tuner/spec/spec.h"
 
 typedef struct {
     const char *option; /* that named it */
@@ -12,9 +12,10 @@ typedef struct {
 
 bool at_output_is_standard(const at_output *output);
 
-/* Can each be written, without overwriting another or one of the `inputs`? */
-at_status at_outputs_check(const at_output *outputs, size_t count, const at_strings *inputs,
-                           at_error *error);
+/* Can each be written, without overwriting another, an input or a stored result? `spec` may be
+ * NULL. */
+at_status at_outputs_check(const at_output *outputs, size_t count, const at_options *options,
+                           const at_spec *spec, at_error *error);
 
 /* Frees `text`. */
 at_status at_output_write(const at_output *output, char *text, at_error *error);

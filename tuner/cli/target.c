@@ -3,7 +3,7 @@
 
 #include "tuner/spec/recipe.h"
 
-at_overrides at_options_overrides(at_arena *arena, const at_options *options)
+static at_overrides overrides_of(at_arena *arena, const at_options *options)
 {
     const at_words *defines = &options->defines;
     const size_t flag_count = defines->count + options->flags.count;
@@ -24,15 +24,18 @@ at_overrides at_options_overrides(at_arena *arena, const at_options *options)
 at_status at_target_load(const at_options *options, at_spec **spec, at_error *error)
 {
     at_arena arena = {0};
-    const at_overrides overrides = at_options_overrides(&arena, options);
+    const at_overrides overrides = overrides_of(&arena, options);
     const at_status status = at_spec_load(options->operands.items[0], &overrides, spec, error);
     at_arena_free(&arena);
     return status;
 }
 
-void at_target_files(const at_spec *spec, at_strings *files)
+void at_input_files(const at_options *options, const at_spec *spec, at_strings *files)
 {
-    if (!spec->built_in) {
+    if (options->replay) {
+        at_strings_add_once(files, "%s", options->replay);
+    }
+    if (spec && !spec->built_in) {
         at_strings_add_once(files, "%s", spec->path);
         at_strings_add_once(files, "%s", spec->recipe->unit.source_path);
     }

@@ -4,11 +4,9 @@
 #include "tuner/cli/options.h"
 #include "tuner/spec/spec.h"
 
-/* Points into `options` and `arena`. */
-at_overrides at_options_overrides(at_arena *arena, const at_options *options);
-
 /* Loads the first operand. */
 at_status at_target_load(const at_options *options, at_spec **spec, at_error *error);
 
-/* Adds the spec's own file and its source, which a built-in kernel does not have. */
-void at_target_files(const at_spec *spec, at_strings *files);
+/* Adds the files that a run is told to read: the recording, and the spec (may be NULL) and its
+ * source unless they are built in. */
+void at_input_files(const at_options *options, const at_spec *spec, at_strings *files);

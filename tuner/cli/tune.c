@@ -1,92 +1,138 @@
-/* The tune command: finds the fastest configuration and writes the outputs. */
+/* The tune command: finds the fastest configuration, or reuses it, and writes the outputs. */
+#include <stdlib.h>
+
 #include "tuner/cli/bench.h"
 #include "tuner/cli/command.h"
 #include "tuner/cli/console.h"
-#include "tuner/cli/output.h"
-#include "tuner/cli/target.h"
-#include "tuner/report/header.h"
+#include "tuner/cli/shipping.h"
 #include "tuner/report/report.h"
 #include "tuner/results/json.h"
+#include "tuner/results/store.h"
 
-enum { JSON, CSV, RECORD, HEADER, OUTPUT_COUNT };
+enum { JSON, CSV, RECORD, HEADER, DEPFILE, OUTPUT_COUNT };
 
 typedef struct {
     const at_options *options;
     at_output outputs[OUTPUT_COUNT];
+    at_shipment shipment;
     at_bench bench;
+    at_gpu gpu;     /* with --results */
+    at_store store; /* the same */
     at_result *result;
-    bool complete; /* every size has its pick */
 } tuning;
 
-static at_status check_outputs(const tuning *run, at_error *error)
+static void say_why(const at_spec *spec, const at_need *need)
 {
-    at_strings inputs = {0};
-    if (run->bench.spec) {
-        at_target_files(run->bench.spec, &inputs);
-    } else if (run->options->header) {
-        return at_fail(error, AT_BAD_INPUT,
-                       "--header needs a spec to compute launches from; name a TARGET");
-    }
-    if (run->options->replay) {
-        at_strings_add_once(&inputs, "%s", run->options->replay);
-    }
-    const at_status status = at_outputs_check(run->outputs, OUTPUT_COUNT, &inputs, error);
-    at_strings_free(&inputs);
-    return status;
+    at_text text = {0};
+    at_text_format(&text, "tuning %s%s", spec->name, spec->size_count > 0 ? " at " : "");
+    at_values_write(&text, spec->size_names, need->sizes, spec->size_count);
+    at_text_format(&text, " again%s: %s",
+                   need->kind == AT_NEED_NEW_VALUES ? ", only where it has new values" : "",
+                   need->why);
+    at_show_notice(text.data);
+    free(text.data);
 }
 
-static at_status write_header(const tuning *run, at_error *error)
+/* Leaves in the job only the problems that the results folder cannot answer. */
+static at_status consult_store(tuning *run, at_error *error)
 {
-    char *text = NULL;
-    const at_result *results[] = {run->result};
-    AT_TRY(at_report_header(run->bench.spec, results, 1, &text, error));
-    return at_output_write(&run->outputs[HEADER], text, error);
+    at_bench *bench = &run->bench;
+    at_job *job = &bench->job;
+    AT_TRY(bench->backend.type->describe(bench->backend.state, &run->gpu, error));
+    const at_store_request request = {.directory = run->options->results,
+                                      .spec = job->spec,
+                                      .gpu = &run->gpu,
+                                      .recording = run->options->replay,
+                                      .warm_cache = job->warm_cache,
+                                      /* The folder holds no samples to record. */
+                                      .fresh = job->fresh || job->recorder,
+                                      .strategy = job->strategy->name,
+                                      .budget = job->budget,
+                                      .time_limit_s = job->time_limit_s,
+                                      .margin = job->margin};
+    AT_TRY(at_store_open(&run->store, &request, error));
+    job->problem_count = 0;
+    for (size_t i = 0; i < job->spec->problem_count; i++) {
+        const at_need *need = &run->store.needs[i];
+        if (need->why) {
+            say_why(job->spec, need);
+        }
+        if (need->kind != AT_NEED_NOTHING) {
+            bench->problems[job->problem_count++] =
+                (at_problem){need->sizes, need->pick, need->settled, need->context};
+        }
+    }
+    return job->problem_count > 0 ? at_store_check_writable(&run->store, error) : AT_OK;
 }
 
-static at_status write_output(const tuning *run, size_t which, at_error *error)
+static char *render(const tuning *run, size_t output)
 {
-    const at_output *output = &run->outputs[which];
-    switch (which) {
+    switch (output) {
     case JSON:
-        return at_output_write(output, at_result_to_json(run->result), error);
+        return at_result_to_json(run->result);
     case CSV:
-        return at_output_write(output, at_report_csv(run->result), error);
-    case HEADER:
-        return run->complete ? write_header(run, error) : AT_OK;
+        return at_report_csv(run->result);
     default:
-        return at_output_write(output, at_recorder_to_csv(run->bench.job.recorder, run->result),
-                               error);
+        return at_recorder_to_csv(run->bench.job.recorder, run->result);
     }
 }
 
 /* Measurements are dear, so one output that fails does not cost the others. */
-static at_status deliver(const tuning *run, at_error *error)
+static at_status deliver(const tuning *run, bool with_header, at_status status, at_error *error)
 {
-    at_error step_error;
     bool with_table = true;
     for (size_t i = 0; i < OUTPUT_COUNT; i++) {
         with_table = with_table && !at_output_is_standard(&run->outputs[i]);
     }
-    at_status status = at_bench_show(run->result, run->options, with_table, error);
-    for (size_t i = 0; i < OUTPUT_COUNT; i++) {
+    at_error step_error;
+    at_status step = at_bench_show(run->result, run->options, with_table, &step_error);
+    status = at_keep_going(status, step, &step_error, error);
+    for (size_t i = JSON; i <= RECORD; i++) {
         if (run->outputs[i].path) {
-            status = at_keep_going(status, write_output(run, i, &step_error), &step_error, error);
+            step = at_output_write(&run->outputs[i], render(run, i), &step_error);
+            status = at_keep_going(status, step, &step_error, error);
         }
+    }
+    if (with_header && run->outputs[HEADER].path) {
+        step = run->options->results ? at_ship_stored(&run->shipment, &step_error)
+                                     : at_ship_result(&run->shipment, run->result, &step_error);
+        status = at_keep_going(status, step, &step_error, error);
     }
     return status;
 }
 
 static at_status tune_and_deliver(tuning *run, at_error *error)
 {
-    AT_TRY(check_outputs(run, error));
+    const bool measures = run->bench.job.problem_count > 0;
     at_error tuning_error;
-    const at_status tuned = at_bench_tune(&run->bench, &run->result, &tuning_error);
-    run->complete = tuned == AT_OK;
-    const at_status delivered = run->result ? deliver(run, error) : AT_OK;
-    if (run->result && !run->result->partial && delivered == AT_OK) {
-        at_tune_forget(&run->bench.job, run->result);
+    const at_status tuned =
+        measures ? at_bench_tune(&run->bench, &run->result, &tuning_error) : AT_OK;
+    at_status written = AT_OK;
+    if (tuned == AT_OK || run->result) {
+        if (run->options->results && measures && tuned == AT_OK) {
+            written = at_store_save(&run->store, run->result, error);
+        }
+        if (run->options->results) {
+            at_store_add_reused(&run->store, &run->result);
+        }
+        written = deliver(run, tuned == AT_OK && written == AT_OK, written, error);
+        if (measures && tuned != AT_INTERRUPTED && written == AT_OK) {
+            at_tune_forget(&run->bench.job, run->result);
+        }
     }
-    return at_keep_going(delivered, tuned, &tuning_error, error);
+    return at_keep_going(written, tuned, &tuning_error, error);
+}
+
+static at_status prepare(tuning *run, at_error *error)
+{
+    const at_options *options = run->options;
+    AT_TRY(at_bench_open(&run->bench, options, error));
+    run->bench.job.recorder = options->record ? at_recorder_create() : NULL;
+    run->shipment =
+        (at_shipment){options, run->bench.spec, &run->outputs[HEADER], &run->outputs[DEPFILE]};
+    AT_TRY(at_shipment_check(&run->shipment, error));
+    AT_TRY(at_outputs_check(run->outputs, OUTPUT_COUNT, options, run->bench.spec, error));
+    return options->results ? consult_store(run, error) : AT_OK;
 }
 
 static at_status run_tune(const at_options *options, at_error *error)
@@ -95,17 +141,15 @@ static at_status run_tune(const at_options *options, at_error *error)
                   .outputs = {[JSON] = {"--json", options->json, false},
                               [CSV] = {"--csv", options->csv, false},
                               [RECORD] = {"--record", options->record, false},
-                              [HEADER] = {"--header", options->header, true}}};
-    at_recorder *recorder = at_recorder_create();
-    at_status status = at_bench_open(&run.bench, options, error);
+                              [HEADER] = {"--header", options->header, true},
+                              [DEPFILE] = {"--depfile", options->depfile, false}}};
+    at_status status = prepare(&run, error);
     if (status == AT_OK) {
-        run.bench.job.recorder = options->record ? recorder : NULL;
         status = tune_and_deliver(&run, error);
     }
-    if (run.result) {
-        at_result_free(run.result);
-    }
-    at_recorder_free(recorder);
+    at_result_free(run.result);
+    at_recorder_free(run.bench.job.recorder);
+    at_store_close(&run.store);
     at_bench_close(&run.bench);
     return status;
 }
