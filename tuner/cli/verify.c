@@ -90,9 +90,7 @@ static at_status race_picks(at_bench *bench, const at_options *options, at_error
     if (result) {
         shown = at_bench_show(result, options, true, error);
         at_tune_forget(&bench->job, result);
-    }
-    if (tuned == AT_OK) {
-        tuned = judge_all(&bench->job, result, &tuning_error);
+        tuned = tuned == AT_OK ? judge_all(&bench->job, result, &tuning_error) : tuned;
     }
     at_result_free(result);
     return at_keep_going(shown, tuned, &tuning_error, error);
