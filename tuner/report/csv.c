@@ -2,17 +2,38 @@
 #include "tuner/results/csv.h"
 
 #include <math.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "tuner/report/report.h"
 
+static const char outcome_columns[] =
+    "status,best,tied,baseline,time_us,low_us,high_us,samples,vs_best,throughput_gbs,gflops,";
+static const char launch_columns[] =
+    "launch_block,launch_grid,shared_bytes,registers,source,partial,reason,";
+
+/* A size called `samples` must not hide the column of that name from a script. */
+static void add_names(at_text *csv, const char *prefix, const char *const *names, size_t count)
+{
+    char *taken = at_format(",%s%s", outcome_columns, launch_columns);
+    for (size_t i = 0; i < count; i++) {
+        char *cell = at_format(",%s,", names[i]);
+        char *name = at_format("%s%s", strstr(taken, cell) ? prefix : "", names[i]);
+        at_csv_add_text(csv, name);
+        free(name);
+        free(cell);
+    }
+    free(taken);
+}
+
 static void add_header(at_text *csv, const at_result *result)
 {
-    at_csv_add_texts(csv, result->size_names, result->size_count);
-    at_csv_add_texts(csv, result->parameter_names, result->parameter_count);
-    at_text_add(csv, "status,best,tied,baseline,time_us,low_us,high_us,samples,vs_best,"
-                     "throughput_gbs,gflops,");
+    add_names(csv, "problem.", result->size_names, result->size_count);
+    add_names(csv, "params.", result->parameter_names, result->parameter_count);
+    at_text_add(csv, outcome_columns);
     at_csv_add_texts(csv, result->counter_keys, result->counter_count);
-    at_text_add(csv, "launch_block,launch_grid,shared_bytes,registers,source,partial,reason\n");
+    at_text_add(csv, launch_columns);
+    at_csv_end_row(csv);
 }
 
 static void add_timing(at_text *csv, const at_size_result *size, const at_config_result *config)

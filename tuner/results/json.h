@@ -20,6 +20,10 @@ at_status at_result_from_tree(const json_t *json, const char *path, at_result **
 
 /* One entry of `results`. */
 json_t *at_size_to_json(const at_result *result, const at_size_result *size);
+/* Appends it to the result's sizes. Returns the member that is missing or wrong, or NULL. */
+const char *at_size_from_json(at_result *result, const json_t *json);
+/* Adds those of a `warnings` array to the result's. */
+void at_warnings_from_json(at_result *result, const json_t *array);
 
 /* One entry of `configs`, named by the result's parameter names and counter keys. */
 json_t *at_config_to_json(const at_result *result, const at_config_result *config);

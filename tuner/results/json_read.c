@@ -58,7 +58,7 @@ static void read_method(at_result *result, const json_t *json)
     result->margin = json_number_value(json_object_get(json, "margin"));
 }
 
-static void read_warnings(at_result *result, const json_t *array)
+void at_warnings_from_json(at_result *result, const json_t *array)
 {
     for (size_t i = 0; i < json_array_size(array); i++) {
         const char *kind = NULL;
@@ -103,6 +103,16 @@ static const char *read_size(at_result *result, const json_t *json, at_size_resu
     return size->best || json_is_null(best) ? NULL : "best";
 }
 
+const char *at_size_from_json(at_result *result, const json_t *json)
+{
+    at_size_result size;
+    const char *wrong = read_size(result, json, &size);
+    if (!wrong) {
+        AT_APPEND(result->sizes, size);
+    }
+    return wrong;
+}
+
 static const char *read_names(at_result *result, const json_t *json)
 {
     at_arena *arena = &result->arena;
@@ -134,16 +144,14 @@ static const char *read_result(at_result *result, const json_t *json)
     result->elapsed_s = json_number_value(json_object_get(json, "elapsed_s"));
     result->counters_missing = text_at(result, json, "counters_missing");
     read_method(result, json_object_get(json, "made_with"));
-    read_warnings(result, json_object_get(json, "warnings"));
+    at_warnings_from_json(result, json_object_get(json, "warnings"));
 
     const char *wrong = read_names(result, json);
     for (size_t i = 0; !wrong && i < json_array_size(sizes); i++) {
-        at_size_result size;
-        wrong = read_size(result, json_array_get(sizes, i), &size);
+        wrong = at_size_from_json(result, json_array_get(sizes, i));
         if (wrong) {
             return at_arena_format(&result->arena, "results[%zu].%s", i, wrong);
         }
-        AT_APPEND(result->sizes, size);
     }
     return wrong;
 }

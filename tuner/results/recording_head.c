@@ -210,19 +210,22 @@ static at_status claim_columns(const head_reader *head, const name_list *list, a
     return AT_OK;
 }
 
-static at_column classify(at_arena *arena, const char *name)
+static at_column classify(const head_reader *head, const char *name)
 {
     const at_column *column = find_reserved(name);
     if (column) {
         return *column;
     }
-    char *lower = at_arena_text(arena, name);
+    char *lower = at_arena_text(&head->recording->arena, name);
     for (char *c = lower; *c; c++) {
         *c = (char)tolower((unsigned char)*c);
     }
     at_counter counter;
     if (at_counter_find(lower, &counter)) {
         return (at_column){.kind = AT_COLUMN_COUNTER, .name = counter.key};
+    }
+    if (head->parameters.count > 0) {
+        return (at_column){.kind = AT_COLUMN_REMARK};
     }
     return (at_column){.kind = AT_COLUMN_PARAMETER, .name = name};
 }
@@ -287,7 +290,7 @@ static at_status read_columns(const head_reader *head, at_columns *columns, at_e
     AT_TRY(claim_columns(head, &head->parameters, AT_COLUMN_PARAMETER, columns, names, error));
     for (size_t i = 0; i < columns->count; i++) {
         if (names[i][0]) {
-            columns->items[i] = classify(arena, names[i]);
+            columns->items[i] = classify(head, names[i]);
         }
         AT_TRY(check_column(head, columns, i, error));
     }

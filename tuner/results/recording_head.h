@@ -6,6 +6,7 @@
 
 typedef enum {
     AT_COLUMN_UNNAMED,
+    AT_COLUMN_REMARK, /* not read */
     AT_COLUMN_SIZE,
     AT_COLUMN_PARAMETER,
     AT_COLUMN_COUNTER,

@@ -179,6 +179,8 @@ static at_status read_cell(at_row_reader *reader, const at_column *column, const
         return AT_OK;
     case AT_COLUMN_BASELINE:
         return read_baseline(reader, cell, error);
+    case AT_COLUMN_REMARK:
+        return AT_OK;
     case AT_COLUMN_UNNAMED:
         break;
     }

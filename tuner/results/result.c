@@ -122,3 +122,24 @@ at_warning_kind at_warning_kind_parse(const char *name)
     }
     return kind;
 }
+
+at_size_result *at_result_find_size(const at_result *result, const at_value *sizes)
+{
+    for (size_t i = 0; i < result->sizes.count; i++) {
+        if (at_values_equal(result->sizes.items[i].sizes, sizes, result->size_count)) {
+            return &result->sizes.items[i];
+        }
+    }
+    return NULL;
+}
+
+const at_config_result *at_size_find_config(const at_result *result, const at_size_result *size,
+                                            const at_value *params)
+{
+    for (size_t i = 0; i < size->config_count; i++) {
+        if (at_values_equal(size->configs[i].params, params, result->parameter_count)) {
+            return &size->configs[i];
+        }
+    }
+    return NULL;
+}

@@ -119,3 +119,9 @@ int at_block_axis(const char *parameter_name);
 /* "shared_gpu", "clocks" and so on, as in JSON. An unknown name is AT_WARNING_OTHER. */
 const char *at_warning_kind_name(at_warning_kind kind);
 at_warning_kind at_warning_kind_parse(const char *name);
+
+/* The size with these values, or NULL. */
+at_size_result *at_result_find_size(const at_result *result, const at_value *sizes);
+/* The configuration with these values, or NULL. */
+const at_config_result *at_size_find_config(const at_result *result, const at_size_result *size,
+                                            const at_value *params);
