@@ -16,8 +16,8 @@
 static at_status compile(at_job *job, at_error *error)
 {
     const at_unit *unit = &job->unit;
-    AT_TRY(at_options_read(unit, &job->options, error));
-    AT_TRY(at_sources_read(unit, &job->options.include_dirs, &job->sources, error));
+    AT_TRY(at_flags_read(unit, &job->flags, error));
+    AT_TRY(at_sources_read(unit, &job->flags.include_dirs, &job->sources, error));
     const char *path = job->sources.files.items[0].path;
     if (!unit->source_text && strpbrk(path, "\"\r\n")) {
         return at_fail(error, AT_BAD_INPUT,
@@ -120,7 +120,7 @@ int at_compile_child_main(int argc, char **argv)
     free(job.log.data);
     free(job.wrapper);
     at_sources_free(&job.sources);
-    at_options_free(&job.options);
+    at_flags_free(&job.flags);
     at_arena_free(&job.arena);
     free(request.data);
     return answered ? EXIT_SUCCESS : EXIT_FAILURE;

@@ -1,14 +1,14 @@
 /* One compilation inside the compile child, and the steps that work on it. */
 #pragma once
 
+#include "tuner/compile/flags.h"
 #include "tuner/compile/message.h"
-#include "tuner/compile/options.h"
 #include "tuner/compile/outline.h"
 
 typedef struct {
     at_arena arena;
     at_unit unit;
-    at_options options;
+    at_flags flags;
     at_sources sources;
     at_outline outline;
     char *wrapper;

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "tuner/compile/cubin.h"
-#include "tuner/compile/options.h"
+#include "tuner/compile/flags.h"
 #include "tuner/compile/wrapper.h"
 
 /* A .nv.info section is a list of attributes: a byte for the format, one for the attribute, and two

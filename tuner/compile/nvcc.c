@@ -82,11 +82,11 @@ static at_status write_inputs(const workspace *w, at_error *error)
     }
     at_text text = {0};
     add_escaped(&text, "-I", w->directory);
-    for (size_t i = 0; i < job->options.include_dirs.count; i++) {
-        add_escaped(&text, "-I", job->options.include_dirs.items[i]);
+    for (size_t i = 0; i < job->flags.include_dirs.count; i++) {
+        add_escaped(&text, "-I", job->flags.include_dirs.items[i]);
     }
-    for (size_t i = 0; i < job->options.macros.count; i++) {
-        add_escaped(&text, "", job->options.macros.items[i]);
+    for (size_t i = 0; i < job->flags.macros.count; i++) {
+        add_escaped(&text, "", job->flags.macros.items[i]);
     }
     const at_status status = write_input(w, "autotune.options", text.data, error);
     free(text.data);
@@ -113,7 +113,7 @@ static at_status run(const workspace *w, at_process_result *result, at_error *er
                                  "-o",
                                  inside(w, "autotune.cubin"),
                                  inside(w, "autotune.cu")};
-    const at_strings *flags = &job->options.flags;
+    const at_strings *flags = &job->flags.others;
     const char **arguments =
         at_arena_allocate(&job->arena, AT_COUNT(fixed) + flags->count + 1, sizeof *arguments);
     memcpy(arguments, fixed, sizeof fixed);

@@ -144,14 +144,14 @@ static void list_headers(at_job *job, texts *names, texts *contents)
 
 static texts list_options(at_job *job, const library *nvrtc)
 {
-    const at_options *given = &job->options;
+    const at_flags *given = &job->flags;
     texts options = {0};
-    for (size_t i = 0; i < given->flags.count; i++) {
+    for (size_t i = 0; i < given->others.count; i++) {
         /* On its own, -O is nvcc's flag for host code. */
-        const bool is_value = i > 0 && at_starts_with(given->flags.items[i - 1], "-X");
-        if (is_value || !at_starts_with(given->flags.items[i], "-O") ||
-            strlen(given->flags.items[i]) != strlen("-O3")) {
-            AT_APPEND(options, given->flags.items[i]);
+        const bool is_value = i > 0 && at_starts_with(given->others.items[i - 1], "-X");
+        if (is_value || !at_starts_with(given->others.items[i], "-O") ||
+            strlen(given->others.items[i]) != strlen("-O3")) {
+            AT_APPEND(options, given->others.items[i]);
         }
     }
     for (size_t i = 0; i < given->macros.count; i++) {

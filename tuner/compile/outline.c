@@ -39,50 +39,81 @@ static const char *find_outside(const char *c, const char *end, const char *stop
     return AT_MIN(c, end);
 }
 
-static const char *start_of_last_word(const char *text)
-{
-    const char *start = text + strlen(text);
-    while (start > text && at_word_length(start - 1) > 0) {
-        start--;
-    }
-    return start;
-}
-
 static at_declarator read_declarator(at_arena *arena, const char *start, const char *end)
 {
     const char *equals = find_outside(start, end, "=", "([{<");
     const char *bracket = find_outside(start, equals, "[{", "(<");
     const char *head = at_squeeze(arena, start, bracket);
-    const char *name = start_of_last_word(head);
+    const char *name = at_last_word(head);
     const char *type = at_squeeze(arena, head, name);
     const bool is_unnamed = type[0] == '\0' || strcmp(type, "const") == 0 ||
                             at_ends_with(type, "::") ||
                             at_find_word("int long short char const __restrict__", name);
     return (at_declarator){is_unnamed ? head : type, is_unnamed ? "" : name,
                            *bracket == '[' ? at_squeeze(arena, bracket, equals) : "",
-                           at_squeeze(arena, equals + (equals < end), end)};
+                           at_squeeze(arena, equals + (equals < end), end),
+                           at_squeeze(arena, start, end)};
 }
 
-at_declarators at_declarators_read(at_arena *arena, const char *start, const char *end,
-                                   char separator)
+typedef AT_ARRAY(at_declarator) declarator_list;
+
+static at_declarators keep(at_arena *arena, declarator_list *found)
 {
-    AT_ARRAY(at_declarator) found = {0};
-    const char stops[] = {separator, '\0'};
-    const char stops_or_equals[] = {separator, '=', '\0'};
+    const at_declarators list = {
+        at_arena_copy(arena, found->items, found->count, sizeof *found->items), found->count};
+    free(found->items);
+    return list;
+}
+
+at_declarators at_parameters_read(at_arena *arena, const char *start, const char *end)
+{
+    declarator_list found = {0};
     while (start < end) {
         /* In a default value, '<' is more often a shift or a comparison than a bracket. */
-        const char *stop = find_outside(start, end, stops_or_equals, "([{<");
-        stop = find_outside(stop, end, stops, "([{");
+        const char *stop = find_outside(find_outside(start, end, ",=", "([{<"), end, ",", "([{");
         const at_declarator item = read_declarator(arena, start, stop);
-        if (item.type[0] && (item.name[0] || strcmp(item.type, "void") != 0)) {
+        if (item.type[0] && strcmp(item.text, "void") != 0) {
             AT_APPEND(found, item);
         }
         start = stop + (stop < end);
     }
-    const at_declarators list = {
-        at_arena_copy(arena, found.items, found.count, sizeof *found.items), found.count};
-    free(found.items);
-    return list;
+    return keep(arena, &found);
+}
+
+/* In "float a, *b", the later names share the first one's type, but not its stars. */
+static void add_declaration(at_arena *arena, const char *start, const char *end,
+                            declarator_list *found)
+{
+    const at_declarators names = at_parameters_read(arena, start, end);
+    for (size_t i = 0; i < names.count; i++) {
+        at_declarator item = names.items[i];
+        if (i > 0) {
+            const char *type = names.items[0].type;
+            const char *whole =
+                at_arena_format(arena, "%.*s %s", (int)strcspn(type, "*"), type, item.text);
+            item = read_declarator(arena, whole, whole + strlen(whole));
+        }
+        AT_APPEND(*found, item);
+    }
+}
+
+at_declarators at_variables_read(at_arena *arena, const char *start, const char *end)
+{
+    declarator_list found = {0};
+    while (start < end) {
+        const char *mark = find_outside(start, end, "(=;", "[{");
+        while (mark < end && *mark == '(' &&
+               strstr(at_last_word(at_squeeze(arena, start, mark)), "align")) {
+            mark = find_outside(at_skip_brackets(mark), end, "(=;", "[{");
+        }
+        const bool is_function = mark < end && *mark == '(';
+        const char *stop = find_outside(mark, end, is_function ? ";{" : ";", "([{");
+        if (!is_function) {
+            add_declaration(arena, start, stop, &found);
+        }
+        start = stop < end && *stop == '{' ? at_skip_brackets(stop) : stop + (stop < end);
+    }
+    return keep(arena, &found);
 }
 
 static const char *qualify(const walker *w, const char *name, const char *suffix)
@@ -109,24 +140,24 @@ static void add_kernel(walker *w, const char *head, const char *body, const char
     if (at_find_word(head, "template") == head) {
         const char *open = at_skip_space(head + strlen("template"));
         c = at_skip_brackets(open);
-        kernel.template_parameters = at_declarators_read(w->arena, open + (*open != 0), c - 1, ',');
+        kernel.template_parameters = at_parameters_read(w->arena, open + (*open != 0), c - 1);
         if (kernel.template_parameters.count == 0) {
             return;
         }
     }
     for (const char *open; (open = strchr(c, '('));) {
         const char *before = at_squeeze(w->arena, c, open);
-        const char *name = start_of_last_word(before);
+        const char *name = at_last_word(before);
         c = at_skip_brackets(open);
         if (name[0] && !at_ends_with(name, "__") && strcmp(name, "noexcept") != 0) {
             while (name - before > 2 && at_starts_with(name - 2, "::")) {
                 const char *outer =
                     at_arena_format(w->arena, "%.*s", (int)(name - 2 - before), before);
-                name = before + (start_of_last_word(outer) - outer);
+                name = before + (at_last_word(outer) - outer);
             }
             kernel.name = qualify(w, name, "");
             kernel.signature = at_squeeze(w->arena, open, c);
-            kernel.parameters = at_declarators_read(w->arena, open + 1, c - 1, ',');
+            kernel.parameters = at_parameters_read(w->arena, open + 1, c - 1);
         }
     }
     if (kernel.name) {
@@ -138,18 +169,12 @@ static void add_kernel(walker *w, const char *head, const char *body, const char
 static void add_variables(walker *w, const char *head)
 {
     const bool is_constant = at_find_word(head, "__constant__");
-    const char *end = head + strlen(head);
-    if ((!is_constant && !at_find_word(head, "__device__")) ||
-        *find_outside(head, end, "(=", "[") == '(') {
+    if (!is_constant && !at_find_word(head, "__device__")) {
         return;
     }
-    const at_declarators list = at_declarators_read(w->arena, head, end, ',');
+    const at_declarators list = at_variables_read(w->arena, head, head + strlen(head));
     for (size_t i = 0; i < list.count; i++) {
-        at_declarator declarator = list.items[i];
-        if (!declarator.name[0]) {
-            declarator.name = declarator.type;
-            declarator.type = list.items[0].type;
-        }
+        const at_declarator declarator = list.items[i];
         const at_outline_variable variable = {qualify(w, declarator.name, ""), declarator,
                                               is_constant};
         AT_APPEND(w->variables, variable);

@@ -10,6 +10,7 @@ typedef struct {
     const char *name;          /* empty if it has none */
     const char *extents;       /* "[3][3]", or empty */
     const char *default_value; /* or empty */
+    const char *text;          /* all of it */
 } at_declarator;
 
 typedef struct {
@@ -42,8 +43,9 @@ typedef struct {
 
 at_outline at_outline_read(at_sources *sources);
 
-/* Splits the text at each `separator` outside brackets. */
-at_declarators at_declarators_read(at_arena *arena, const char *start, const char *end,
-                                   char separator);
+/* Reads "int a, float *b". */
+at_declarators at_parameters_read(at_arena *arena, const char *start, const char *end);
+/* Reads "int a, *b; float c;", and skips functions. */
+at_declarators at_variables_read(at_arena *arena, const char *start, const char *end);
 /* Just past the bracket that closes the one at `open`, or the end of the text. */
 const char *at_skip_brackets(const char *open);

@@ -6,7 +6,7 @@
 
 #include "base/process.h"
 #include "base/toolkit.h"
-#include "tuner/compile/options.h"
+#include "tuner/compile/flags.h"
 
 enum { DEFAULT_TIMEOUT_S = 180, CLEANUP_GRACE_S = 5 };
 

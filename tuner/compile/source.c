@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
-#include "tuner/compile/options.h"
+#include "tuner/compile/flags.h"
 
 enum { LARGEST_SOURCE_BYTES = 256 << 20, LONGEST_RAW_DELIMITER = 16 };
 
@@ -45,6 +45,20 @@ size_t at_word_length(const char *text)
         length++;
     }
     return length;
+}
+
+const char *at_last_word(const char *text)
+{
+    const char *start = text + strlen(text);
+    while (start > text && is_word_character(start[-1])) {
+        start--;
+    }
+    return start;
+}
+
+bool at_is_digits(const char *text)
+{
+    return text[0] && !text[strspn(text, "0123456789")];
 }
 
 const char *at_find_word(const char *text, const char *word)

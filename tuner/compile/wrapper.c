@@ -140,7 +140,7 @@ static void add_defines(at_text *text, const at_unit *unit)
     for (size_t i = 0; i < unit->define_count; i++) {
         const at_definition *define = &unit->defines[i];
         at_text_format(text, "#undef %s\n", define->name);
-        if (define->value[0] && !define->value[strspn(define->value, "0123456789")]) {
+        if (at_is_digits(define->value)) {
             /* For #pragma unroll, in which nvcc expands no macros. */
             add_value(text, define);
         }

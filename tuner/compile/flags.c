@@ -1,5 +1,5 @@
 /* Sorts a unit's flags by who must see them, and refuses those that cannot be passed on. */
-#include "tuner/compile/options.h"
+#include "tuner/compile/flags.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -48,7 +48,7 @@ static bool is_one_of(const char *flag, const char *names)
     return found;
 }
 
-static at_status add_flag(const char *flag, at_options *options, at_error *error)
+static at_status add_flag(const char *flag, at_flags *flags, at_error *error)
 {
     if (!at_is_shell_safe(flag)) {
         return at_fail(error, AT_BAD_INPUT,
@@ -70,25 +70,25 @@ static at_status add_flag(const char *flag, at_options *options, at_error *error
                        "cubin; remove it",
                        flag);
     }
-    AT_APPEND(options->flags, at_duplicate(flag));
+    AT_APPEND(flags->others, at_duplicate(flag));
     return AT_OK;
 }
 
 /* One item may hold a flag and its value, as in "-Xptxas -O2". */
-static at_status add_flags(const char *item, at_options *options, at_error *error)
+static at_status add_flags(const char *item, at_flags *flags, at_error *error)
 {
     char *words = at_duplicate(item);
     char *rest = NULL;
     at_status status = AT_OK;
     for (const char *word = strtok_r(words, " ", &rest); word && status == AT_OK;
          word = strtok_r(NULL, " ", &rest)) {
-        status = add_flag(word, options, error);
+        status = add_flag(word, flags, error);
     }
     free(words);
     return status;
 }
 
-static at_status add_preprocessor_flag(char letter, const char *value, at_options *options,
+static at_status add_preprocessor_flag(char letter, const char *value, at_flags *flags,
                                        at_error *error)
 {
     if (value[0] == '\0') {
@@ -96,47 +96,47 @@ static at_status add_preprocessor_flag(char letter, const char *value, at_option
                        letter);
     }
     if (letter == 'I') {
-        AT_APPEND(options->include_dirs, at_path_from_root(value));
+        AT_APPEND(flags->include_dirs, at_path_from_root(value));
     } else {
-        AT_APPEND(options->macros, at_format("-%c%s", letter, value));
+        AT_APPEND(flags->macros, at_format("-%c%s", letter, value));
     }
     return AT_OK;
 }
 
-at_status at_options_read(const at_unit *unit, at_options *options, at_error *error)
+at_status at_flags_read(const at_unit *unit, at_flags *flags, at_error *error)
 {
-    *options = (at_options){0};
+    *flags = (at_flags){0};
     for (size_t i = 0; i < unit->include_dir_count; i++) {
-        AT_APPEND(options->include_dirs, at_path_from_root(unit->include_dirs[i]));
+        AT_APPEND(flags->include_dirs, at_path_from_root(unit->include_dirs[i]));
     }
     for (size_t i = 0; i < unit->flag_count; i++) {
         const char *flag = unit->flags[i];
         if (flag[0] == '-' && flag[1] && strchr("DUI", flag[1])) {
             const bool is_apart = flag[2] == '\0' && i + 1 < unit->flag_count;
             const char *value = is_apart ? unit->flags[++i] : flag + 2 + strspn(flag + 2, " ");
-            AT_TRY(add_preprocessor_flag(flag[1], value, options, error));
+            AT_TRY(add_preprocessor_flag(flag[1], value, flags, error));
         } else {
-            AT_TRY(add_flags(flag, options, error));
+            AT_TRY(add_flags(flag, flags, error));
         }
     }
     bool has_standard = false;
-    for (size_t i = 0; i < options->flags.count; i++) {
-        has_standard |= is_one_of(options->flags.items[i], " -std --std ");
+    for (size_t i = 0; i < flags->others.count; i++) {
+        has_standard |= is_one_of(flags->others.items[i], " -std --std ");
     }
     if (!has_standard) {
-        AT_APPEND(options->flags, at_duplicate("-std=c++17"));
+        AT_APPEND(flags->others, at_duplicate("-std=c++17"));
     }
     if (!at_starts_with(arch_of(unit), "sm_") || !at_is_identifier(arch_of(unit))) {
         return at_fail(error, AT_BAD_INPUT, "'%s' is not an architecture; write one like sm_90",
                        arch_of(unit));
     }
-    AT_APPEND(options->flags, at_format("-arch=%s", arch_of(unit)));
+    AT_APPEND(flags->others, at_format("-arch=%s", arch_of(unit)));
     return AT_OK;
 }
 
-void at_options_free(at_options *options)
+void at_flags_free(at_flags *flags)
 {
-    at_strings_free(&options->include_dirs);
-    at_strings_free(&options->macros);
-    at_strings_free(&options->flags);
+    at_strings_free(&flags->include_dirs);
+    at_strings_free(&flags->macros);
+    at_strings_free(&flags->others);
 }

@@ -8,12 +8,12 @@
 typedef struct {
     at_strings include_dirs; /* absolute: the unit's, then those of -I */
     at_strings macros;       /* -D and -U, with any text */
-    at_strings flags;        /* the architecture, the standard and the rest; safe in a shell */
-} at_options;
+    at_strings others;       /* the architecture, the standard and the rest; safe in a shell */
+} at_flags;
 
-/* The caller frees the options, even on failure. */
-at_status at_options_read(const at_unit *unit, at_options *options, at_error *error);
-void at_options_free(at_options *options);
+/* The caller frees the flags, even on failure. */
+at_status at_flags_read(const at_unit *unit, at_flags *flags, at_error *error);
+void at_flags_free(at_flags *flags);
 
 /* 90 for "sm_90a". */
 long at_arch_number(const at_unit *unit);
