@@ -165,8 +165,7 @@ static void add_spec_change(at_text *changes, const json_t *fingerprint, const a
         return;
     }
     if (!differs(fingerprint, "flags", flags_of(spec))) {
-        at_text_add(next_change(changes),
-                    "the spec changed, or the compiler or include directories given with it");
+        at_text_add(next_change(changes), "the spec changed, or the choice of compiler");
         return;
     }
     json_t *flags = flags_of(spec);

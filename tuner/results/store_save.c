@@ -181,10 +181,10 @@ static void merge(const at_stored *old, const at_spec *spec, at_result *result, 
             insert_entry(json_object_get(tree, "results"), at_stored_entry(old, size), result);
         }
     }
-    if (others > 0 && comparable) {
+    if (comparable) {
         at_fingerprint_merge(json_object_get(tree, "fingerprint"),
                              json_object_get(old->json, "fingerprint"));
-        if (old->result->counter_count > result->counter_count) {
+        if (others > 0 && old->result->counter_count > result->counter_count) {
             json_object_set(tree, "counters", json_object_get(old->json, "counters"));
         }
     } else if (others > 0) {
