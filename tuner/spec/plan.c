@@ -50,6 +50,10 @@ static at_status plan_shape(const at_planner *planner, const at_step *step, at_l
 {
     at_value *slots = planner->slots + planner->recipe->launch_slot;
     AT_TRY(plan_axes(planner, step->block, "block", launch->shape.block, slots + AT_SLOT_BLOCK));
+    if (step->cover[0]) {
+        uint64_t extents[3];
+        AT_TRY(plan_axes(planner, step->cover, "cover", extents, NULL));
+    }
     AT_TRY(plan_axes(planner, step->grid, "grid", launch->shape.grid, slots + AT_SLOT_GRID));
     if (step->shared) {
         AT_TRY(plan_extent(planner, step->shared, "shared", 0, &launch->shape.shared_bytes));
@@ -257,6 +261,9 @@ at_status at_plan_create_reference(at_arena *arena, const at_spec *spec, const a
     const at_recipe *recipe = spec->recipe;
     if (!recipe->reference) {
         return at_fail(error, AT_BAD_INPUT, "'%s' has no reference kernel", spec->path);
+    }
+    if (recipe->reference_borrows_launch && spec->defaults) {
+        params = spec->defaults;
     }
     at_value *slots = at_recipe_slots(arena, spec, sizes, params, gpu);
     at_planner planner = {arena, recipe, slots, NULL, NULL, error};

@@ -121,7 +121,8 @@ at_status at_plan_create(at_arena *arena, const at_spec *spec, const at_value *s
                          const at_value *params, const at_gpu *gpu, at_plan *plan,
                          at_strings *warnings, at_error *error);
 
-/* The same with the reference kernel as the only launch, for AT_VERIFY_KERNEL. */
+/* The same with the reference kernel as the only launch, for AT_VERIFY_KERNEL. A reference
+ * without a launch of its own takes the spec's default, if there is one, in place of `params`. */
 at_status at_plan_create_reference(at_arena *arena, const at_spec *spec, const at_value *sizes,
                                    const at_value *params, const at_gpu *gpu, at_plan *plan,
                                    at_error *error);

@@ -16,6 +16,15 @@ static size_t find_slot(const at_loader *loader, const char *name)
     return at_name_index(name, loader->recipe->scope.names, loader->recipe->scope.name_count);
 }
 
+static bool holds_words(const at_spec *spec, size_t slot)
+{
+    if (slot < spec->size_count) {
+        return spec->problems[0][slot].kind == AT_WORD;
+    }
+    return slot - spec->size_count < spec->parameter_count &&
+           spec->parameters[slot - spec->size_count].values[0].kind == AT_WORD;
+}
+
 /* `a::n` and `n::b` are the source's own names. */
 static bool mentions_variable(at_loader *loader, at_snippet text)
 {
@@ -78,9 +87,7 @@ static at_status add_name(builder *phrase, at_snippet text)
                          "'%s' is not a C++ name; write one such as 'ns::kernel<float, 256>'",
                          text.text);
     }
-    const size_t slot = find_slot(loader, text.text);
-    if (slot < loader->recipe->launch_slot &&
-        at_slot_values(loader, slot).items[0].kind == AT_WORD) {
+    if (holds_words(loader->spec, find_slot(loader, text.text))) {
         return add_expression(phrase, text);
     }
     add_text(phrase, text.text);

@@ -6,6 +6,7 @@
 typedef struct {
     at_size_row *rows; /* room for AT_MOST_PROBLEMS */
     size_t count;
+    size_t made; /* with the repeats that were dropped */
 } row_list;
 
 static at_status check_map(at_loader *loader, const at_node *node, const char *key)
@@ -101,7 +102,8 @@ static at_status add_rows(at_loader *loader, const at_node *map, bool is_problem
         }
         total = AT_MIN(total * AT_MAX(lists[size].count, 1), (size_t)AT_MOST_PROBLEMS + 1);
     }
-    if (list->count + total > AT_MOST_PROBLEMS) {
+    list->made += total;
+    if (list->made > AT_MOST_PROBLEMS) {
         return at_reject(loader, map->place,
                          "these sizes make more than %d combinations; list fewer",
                          AT_MOST_PROBLEMS);
@@ -132,7 +134,7 @@ static at_status read_problem(at_loader *loader, const at_node *node)
     AT_TRY(read_names(loader, at_node_item(node, 0)));
     const at_value **problems = AT_NEW(loader, const at_value *, AT_MOST_PROBLEMS);
     spec->problems = problems;
-    row_list list = {AT_NEW(loader, at_size_row, AT_MOST_PROBLEMS), 0};
+    row_list list = {.rows = AT_NEW(loader, at_size_row, AT_MOST_PROBLEMS)};
     for (size_t i = 0; i < count; i++) {
         AT_TRY(check_map(loader, at_node_item(node, i), "problem"));
         AT_TRY(add_rows(loader, at_node_item(node, i), true, &list));
@@ -150,7 +152,7 @@ at_status at_read_problems(at_loader *loader)
     AT_TRY(read_problem(loader, problem ? problem : &no_sizes));
 
     const at_node *also_at = at_node_find(at_node_find(loader->root, "verify"), "also_at");
-    row_list list = {AT_NEW(loader, at_size_row, AT_MOST_PROBLEMS), 0};
+    row_list list = {.rows = AT_NEW(loader, at_size_row, AT_MOST_PROBLEMS)};
     for (size_t i = 0; i < at_node_item_count(also_at); i++) {
         AT_TRY(check_map(loader, at_node_item(also_at, i), "also_at"));
         AT_TRY(add_rows(loader, at_node_item(also_at, i), false, &list));

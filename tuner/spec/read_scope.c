@@ -115,13 +115,6 @@ at_status at_read_expr(at_loader *loader, at_snippet text, const char *key, at_r
                        const at_expr **expr)
 {
     AT_TRY(at_check_filled_in(loader, text, key));
-    /* The commas of 1,000,000 have made three values by now. */
-    if (text.text[0] == '0' && text.text[1] && !text.text[strspn(text.text, "0123456789")]) {
-        return at_reject(loader, text.place,
-                         "'%s' in '%s' starts with a zero; write numbers without leading zeros "
-                         "or thousands separators",
-                         text.text, key);
-    }
     const char *names[MOST_SLOTS] = {0};
     at_scope scope = {.size_of = size_of};
     if (reach > AT_REACH_NOTHING) {

@@ -75,10 +75,9 @@ static at_status read_block(at_loader *loader, const at_node *map, step_kind kin
 /* Enough blocks for each extent, and a whole number of clusters. */
 static at_status read_cover(at_loader *loader, const at_node *cover, at_reach reach, at_step *step)
 {
-    const at_expr *extents[3];
-    AT_TRY(read_axes(loader, cover, "cover", reach, extents));
+    AT_TRY(read_axes(loader, cover, "cover", reach, step->cover));
     for (size_t axis = 0; axis < 3; axis++) {
-        const char *extent = at_expr_text(extents[axis]);
+        const char *extent = at_expr_text(step->cover[axis]);
         const char *blocks = extent;
         if (strcmp(extent, "1") != 0) {
             blocks = at_arena_format(loader->arena, "ceil_div(%s, block.%c)", extent, axes[axis]);
@@ -87,7 +86,7 @@ static at_status read_cover(at_loader *loader, const at_node *cover, at_reach re
             blocks = at_arena_format(loader->arena, "round_up(%s, %s)", blocks,
                                      at_expr_text(step->cluster[axis]));
         }
-        AT_TRY(at_read_expr(loader, (at_snippet){blocks, at_expr_place(extents[axis])}, "cover",
+        AT_TRY(at_read_expr(loader, (at_snippet){blocks, at_expr_place(step->cover[axis])}, "cover",
                             reach, &step->grid[axis]));
     }
     return AT_OK;
@@ -176,12 +175,13 @@ static at_status read_other_step(at_loader *loader, const at_node *map, step_kin
 at_status at_read_reference_step(at_loader *loader, const at_node *node, at_step *step)
 {
     const at_step *first = &loader->recipe->steps[0];
+    const bool borrows_launch = !at_node_find(node, "cover") && !at_node_find(node, "grid");
+    loader->recipe->reference_borrows_launch = borrows_launch;
     if (node->kind == AT_NODE_TEXT) {
         *step = *first;
         return read_kernel(loader, node, step);
     }
     AT_TRY(read_other_step(loader, node, REFERENCE_STEP, step));
-    const bool borrows_launch = !at_node_find(node, "cover") && !at_node_find(node, "grid");
     if (borrows_launch && !step->shared) {
         step->shared = first->shared;
     }

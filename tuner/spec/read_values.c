@@ -9,7 +9,9 @@ typedef struct {
     at_loader *loader;
     const char *name;
     AT_ARRAY(at_value) values;
-    size_t earlier_count; /* those from earlier items, which a new value may repeat */
+    size_t made; /* with the repeats that were dropped */
+    int64_t lowest;
+    int64_t highest;
 } collector;
 
 at_status at_check_same_kind(at_loader *loader, at_place place, const char *name, at_value known,
@@ -26,21 +28,35 @@ at_status at_check_same_kind(at_loader *loader, at_place place, const char *name
                      known.word);
 }
 
+/* Values mostly come in order, and then need no search. */
+static bool is_new(collector *list, at_value value)
+{
+    if (value.kind == AT_INTEGER &&
+        (value.integer < list->lowest || value.integer > list->highest)) {
+        list->lowest = AT_MIN(list->lowest, value.integer);
+        list->highest = AT_MAX(list->highest, value.integer);
+        return true;
+    }
+    for (size_t i = 0; i < list->values.count; i++) {
+        if (at_values_equal(&list->values.items[i], &value, 1)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 static at_status add(collector *list, at_place place, at_value value)
 {
     if (list->values.count > 0) {
         AT_TRY(at_check_same_kind(list->loader, place, list->name, list->values.items[0], value));
     }
-    for (size_t i = 0; i < list->earlier_count; i++) {
-        if (at_values_equal(&list->values.items[i], &value, 1)) {
-            return AT_OK;
-        }
-    }
-    if (list->values.count >= AT_MOST_VALUES) {
+    if (++list->made > AT_MOST_VALUES) {
         return at_reject(list->loader, place, "'%s' has more than %d values; list fewer",
                          list->name, AT_MOST_VALUES);
     }
-    AT_APPEND(list->values, value);
+    if (is_new(list, value)) {
+        AT_APPEND(list->values, value);
+    }
     return AT_OK;
 }
 
@@ -90,7 +106,6 @@ static at_status add_item(collector *list, at_snippet text)
 {
     at_arena *arena = list->loader->arena;
     text = at_snippet_rest(arena, text, 0);
-    list->earlier_count = list->values.count;
     AT_TRY(at_check_filled_in(list->loader, text, list->name));
     at_snippet inside;
     const bool powers = at_snippet_call(arena, text, "pow2", &inside);
@@ -117,7 +132,7 @@ static at_status add_item(collector *list, at_snippet text)
 static at_status collect(at_loader *loader, const char *name, at_snippets items,
                          at_value_list *values)
 {
-    collector list = {.loader = loader, .name = name};
+    collector list = {.loader = loader, .name = name, .lowest = INT64_MAX, .highest = INT64_MIN};
     at_status status = AT_OK;
     for (size_t i = 0; status == AT_OK && i < items.count; i++) {
         status = add_item(&list, items.items[i]);

@@ -83,6 +83,7 @@ typedef struct {
     const at_expr *when;       /* NULL: always */
     const at_expr *block[3];   /* never NULL */
     const at_expr *grid[3];    /* never NULL; `cover` has become ceil_div(extent, block.x) */
+    const at_expr *cover[3];   /* as written, or NULL: only for messages in the user's terms */
     const at_expr *shared;     /* NULL: 0 */
     const at_expr *cluster[3]; /* all NULL, or none */
     bool cooperative;
@@ -108,7 +109,8 @@ typedef struct at_recipe {
 
     const at_step *steps; /* the first launch, then `then` */
     size_t step_count;
-    const at_step *reference; /* with AT_VERIFY_KERNEL */
+    const at_step *reference;      /* with AT_VERIFY_KERNEL */
+    bool reference_borrows_launch; /* it has no `cover` or `grid` of its own */
 
     const at_buffer_recipe *buffers;
     size_t buffer_count;

@@ -112,7 +112,7 @@ at_status at_advise_syntax(const yaml_parser_t *parser, const char *path, const 
         return at_fail_at(error, place, "YAML does not allow tabs in indentation; use spaces");
     }
     if (*value == '!') {
-        return at_advise_tag(place, text, error);
+        return at_advise_tag((at_place){path, place.line, (int)(value - line) + 1}, text, error);
     }
     if (line_has(value, "?") && line_has(value, ": ")) {
         return at_advise_conditional(place, text, error);
