@@ -30,14 +30,6 @@ bool at_node_is_real(const at_node *node, const at_value *slots)
     return at_node_is_real(pair[0], slots) || at_node_is_real(pair[1], slots);
 }
 
-at_value at_expr_operand(at_value value)
-{
-    if (value.kind == AT_WORD && strcmp(value.word, "true") == 0) {
-        return at_integer(1);
-    }
-    return value.kind == AT_WORD && strcmp(value.word, "false") == 0 ? at_integer(0) : value;
-}
-
 at_place at_expr_place_at(const at_expr *expr, size_t offset)
 {
     at_place place = expr->place;

@@ -4,7 +4,7 @@
  * - `min` and `max` take two or more values; `ceil_div` and `round_up` round towards +infinity.
  * - `and` and `or` are && and ||. `not` binds loosely, as in Python: `not a == b` is !(a == b).
  * - Comparisons of one precedence chain: `32 <= x <= 1024` is `32 <= x && x <= 1024`.
- * - `true` and `false` are 1 and 0, also as the value of a variable.
+ * - `true` and `false` are 1 and 0.
  * - Words, bare or in quotes, can be compared with == and !=. No word equals a number.
  * - Suffixes such as `u`, `LL` and `f` change nothing. A leading zero is refused, not read as
  * octal.
@@ -53,6 +53,3 @@ at_status at_expr_holds(const at_expr *expr, const at_value *slots, bool *holds,
 bool at_expr_uses(const at_expr *expr, size_t slot);
 const char *at_expr_text(const at_expr *expr);
 at_place at_expr_place(const at_expr *expr);
-
-/* The words `true` and `false` as 1 and 0; anything else as it is. */
-at_value at_expr_operand(at_value value);

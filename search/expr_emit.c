@@ -146,10 +146,10 @@ static void emit_in_own_form(const emitter *e, const at_node *node, form own)
         emit_sizeof(e, &e->variables[node->operands[0]->slot]);
     } else if (node->operands[0]) {
         emit_arithmetic(e, node, own);
+    } else if (may_be_word(e, node)) {
+        add(e, "autotune_fail(&ok)");
     } else {
-        add(e, may_be_word(e, node) ? "autotune_word_number(&ok, " : "");
         emit_leaf(e, node);
-        add(e, may_be_word(e, node) ? ")" : "");
     }
 }
 
@@ -203,15 +203,15 @@ static void emit_equality(const emitter *e, const at_node *a, const at_node *b)
         emit_equality(e, a->operands[1], b);
         add(e, " : ");
         emit_equality(e, a->operands[2], b);
-    } else {
-        add(e, may_be_word(e, b) ? "autotune_same_word(" : "autotune_word_spells(");
+    } else if (may_be_word(e, b)) {
+        add(e, "autotune_same_word(");
         emit_leaf(e, a);
         add(e, ", ");
-        if (may_be_word(e, b)) {
-            emit_leaf(e, b);
-        } else {
-            emit_number(e, b, AS_REAL);
-        }
+        emit_leaf(e, b);
+    } else {
+        /* Never true, but a fault in the number counts. */
+        add(e, "autotune_word_equals(");
+        emit_number(e, b, AS_REAL);
     }
     add(e, ")");
 }

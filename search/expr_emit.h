@@ -8,7 +8,7 @@
 
 typedef struct {
     const char *code; /* a `long long`, or with words a `const char *` */
-    /* The words that it is known to take. Integers among them are spelled in decimal. */
+    /* The words that it is known to take; none for an integer. */
     const char *const *words;
     size_t word_count;
 } at_c_variable;

@@ -236,10 +236,8 @@ static at_value evaluate(evaluation *e, const at_node *node)
     switch (node->op) {
     case AT_OP_CONSTANT:
         return node->constant;
-    case AT_OP_VARIABLE: {
-        const at_value value = e->slots[node->slot];
-        return value.kind == AT_WORD ? at_expr_operand(value) : value;
-    }
+    case AT_OP_VARIABLE:
+        return e->slots[node->slot];
     case AT_OP_SIZEOF: {
         const at_value type = evaluate(e, operands[0]);
         const size_t size_bytes = type.kind == AT_WORD ? at_expr_size_of(e->expr, type.word) : 0;

@@ -85,7 +85,7 @@ static at_node *leaf(parser *p, at_node node)
 
 static at_node *constant(parser *p, at_value value, size_t offset)
 {
-    return leaf(p, (at_node){.constant = at_expr_operand(value), .offset = offset});
+    return leaf(p, (at_node){.constant = value, .offset = offset});
 }
 
 static at_node *branch(parser *p, at_op op, size_t offset, at_node *a, at_node *b, at_node *c)
@@ -141,13 +141,14 @@ static at_node *resolve_name(parser *p, const char *name, size_t offset)
     if (node) {
         return node;
     }
-    const at_scope *scope = p->scope;
-    bool is_word = at_expr_operand(at_word(name)).kind != AT_WORD;
-    for (size_t i = 0; i < scope->word_count; i++) {
-        is_word |= strcmp(scope->words[i], name) == 0;
+    if (strcmp(name, "true") == 0 || strcmp(name, "false") == 0) {
+        return constant(p, at_integer(name[0] == 't'), offset);
     }
-    if (is_word) {
-        return constant(p, at_word(name), offset);
+    const at_scope *scope = p->scope;
+    for (size_t i = 0; i < scope->word_count; i++) {
+        if (strcmp(scope->words[i], name) == 0) {
+            return constant(p, at_word(name), offset);
+        }
     }
     const size_t total = scope->name_count + scope->word_count;
     const char **known = at_arena_allocate(p->arena, total, sizeof *known);

@@ -79,3 +79,12 @@ size_t at_expr_size_of(const at_expr *expr, const char *type);
  * from `first_skipped` on. */
 void at_expr_write_variables(at_text *text, const at_expr *expr, const at_value *slots,
                              size_t first_skipped, size_t skipped_count);
+
+typedef struct {
+    double low;
+    double high;
+} at_bounds;
+
+at_bounds at_bounds_of(const at_value *values, size_t count);
+/* False only if the node holds for no values within these bounds. */
+bool at_node_may_hold(const at_node *node, const at_bounds *slots);

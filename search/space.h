@@ -11,9 +11,10 @@ typedef struct {
     size_t value_count;
 } at_parameter;
 
-/* The size limits: configurations held at once, whole or in part, and tests of the conditions
- * that one parameter may cost. The combinations before any condition may number up to 2^64. */
-enum { AT_SPACE_MOST_CONFIGS = 20000000, AT_SPACE_MOST_TESTS = 200000000 };
+/* The size limits: configurations held at once, whole or in part, and tests of the conditions that
+ * one parameter may cost. Both are first estimated from a sample, so that a refusal comes early.
+ * The combinations before any condition may number up to 2^64. */
+enum { AT_SPACE_MOST_CONFIGS = 20000000, AT_SPACE_MOST_TESTS = 100000000 };
 
 typedef struct at_space at_space;
 

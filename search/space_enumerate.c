@@ -1,5 +1,5 @@
-/* Binds one parameter after another, and tests each condition as soon as its parameters are bound.
- * Going breadth first tells what a step will cost before it is taken. */
+/* Binds one parameter after another. Each condition is tested as soon as its parameters are bound,
+ * and by bounds before that. Going breadth first tells what a step will cost before it is taken. */
 #include "search/space_enumerate.h"
 
 #include <stdlib.h>
@@ -7,19 +7,21 @@
 #include "base/interrupt.h"
 #include "search/expr_tree.h"
 
+/* Combinations from which a step's cost is estimated; values too few to be worth halving. */
+enum { SAMPLE_COUNT = 1000, FEW_VALUES = 12 };
+
 /* A condition, or one operand of its outermost &&. */
 typedef struct {
     const at_expr *condition;
     const at_node *node;
-    bool applied;
+    bool complete; /* its parameters are all bound */
 } clause;
-
-typedef AT_ARRAY(const clause *) clause_list;
 
 typedef struct {
     const at_space_request *request;
     AT_ARRAY(clause) clauses;
     at_value *slots;
+    at_bounds *bounds; /* of each slot */
     uint64_t *strides;
     bool *bound;
     at_codes codes;             /* the digits of unbound parameters are 0 */
@@ -27,6 +29,18 @@ typedef struct {
     bool several_reasons;
     bool doubtful; /* a clause could not be evaluated, and its combination was kept */
 } enumeration;
+
+/* The binding of one parameter. */
+typedef struct {
+    size_t index;
+    const at_value *values;
+    size_t slot;
+    bool ascending;
+    AT_ARRAY(const clause *) clauses; /* those that use it */
+    at_codes kept;
+    size_t tests;
+    size_t furthest; /* the last of `clauses` that rejected anything */
+} step;
 
 void at_code_values(const at_parameter *parameters, size_t count, uint64_t code, at_value *values)
 {
@@ -77,6 +91,12 @@ static size_t first_unbound(const enumeration *e, const at_node *node, double *c
     return first;
 }
 
+static bool is_complete(const enumeration *e, const clause *tested)
+{
+    double combinations = 0;
+    return first_unbound(e, tested->node, &combinations) == SIZE_MAX;
+}
+
 /* The parameter that leads to the cheapest clause still waiting, or SIZE_MAX when none waits. */
 static size_t next_constrained(const enumeration *e)
 {
@@ -93,36 +113,61 @@ static size_t next_constrained(const enumeration *e)
     return next;
 }
 
-static clause_list take_ready_clauses(enumeration *e)
+static bool passes(enumeration *e, const clause *tested, bool exactly)
 {
-    clause_list ready = {0};
-    for (size_t i = 0; i < e->clauses.count; i++) {
-        clause *candidate = &e->clauses.items[i];
-        double combinations = 0;
-        if (!candidate->applied && first_unbound(e, candidate->node, &combinations) == SIZE_MAX) {
-            candidate->applied = true;
-            AT_APPEND(ready, candidate);
-        }
+    bool holds = true;
+    if (!exactly) {
+        holds = at_node_may_hold(tested->node, e->bounds);
+    } else if (!at_node_holds(tested->condition, tested->node, e->slots, &holds)) {
+        /* A guard such as `b != 0` may be among the clauses that are still waiting. */
+        e->doubtful = holds = true;
     }
-    return ready;
+    if (!holds) {
+        e->several_reasons |= e->last_reason && e->last_reason != tested->condition;
+        e->last_reason = tested->condition;
+    }
+    return holds;
 }
 
-/* How many of the clauses, from the first on, let the present values through. */
-static size_t count_passed(enumeration *e, const clause_list *ready)
+/* Whether the clauses leave hope for any of the values from `first` to `last`. */
+static bool survives(enumeration *e, step *s, size_t first, size_t last)
 {
-    for (size_t i = 0; i < ready->count; i++) {
-        bool holds = false;
-        const clause *tested = ready->items[i];
-        if (!at_node_holds(tested->condition, tested->node, e->slots, &holds)) {
-            /* A guard such as `b != 0` may be among the clauses that are still waiting. */
-            e->doubtful = true;
-        } else if (!holds) {
-            e->several_reasons |= e->last_reason && e->last_reason != tested->condition;
-            e->last_reason = tested->condition;
-            return i;
+    e->slots[s->slot] = s->values[first];
+    e->bounds[s->slot] = at_bounds_of((at_value[]){s->values[first], s->values[last]}, 2);
+    s->tests++;
+    for (size_t i = 0; i < s->clauses.count; i++) {
+        if (!passes(e, s->clauses.items[i], first == last && s->clauses.items[i]->complete)) {
+            s->furthest = AT_MAX(s->furthest, i);
+            return false;
         }
     }
-    return ready->count;
+    return true;
+}
+
+static void try_values(enumeration *e, step *s, uint64_t code, size_t first, size_t end)
+{
+    if (!s->ascending || end - first <= FEW_VALUES) {
+        for (size_t value = first; value < end; value++) {
+            if (survives(e, s, value, value)) {
+                AT_APPEND(s->kept, code + value * e->strides[s->index]);
+            }
+        }
+    } else if (survives(e, s, first, end - 1)) {
+        try_values(e, s, code, first, (first + end) / 2);
+        try_values(e, s, code, (first + end) / 2, end);
+    }
+}
+
+static void extend(enumeration *e, step *s, uint64_t code)
+{
+    load(e, code);
+    for (size_t i = 0; i < e->request->parameter_count; i++) {
+        const size_t slot = e->request->first_slot + i;
+        if (e->bound[i]) {
+            e->bounds[slot] = at_bounds_of(&e->slots[slot], 1);
+        }
+    }
+    try_values(e, s, code, 0, e->request->parameters[s->index].value_count);
 }
 
 static at_status fail_empty(const enumeration *e, const at_expr *condition, at_error *error)
@@ -148,55 +193,69 @@ static at_status fail_large(const enumeration *e, const char *what, double limit
                       limit, what);
 }
 
-static at_status extend(enumeration *e, size_t index, const clause_list *ready, at_codes *kept,
-                        at_error *error)
+static at_status check_cost(const enumeration *e, const step *s, double scale, at_error *error)
 {
-    const at_parameter *parameter = &e->request->parameters[index];
-    const double tests = (double)e->codes.count * (double)parameter->value_count;
-    if (ready->count > 0 && tests > AT_SPACE_MOST_TESTS) {
+    if ((double)s->kept.count * scale > AT_SPACE_MOST_CONFIGS) {
+        return fail_large(e, "configurations", AT_SPACE_MOST_CONFIGS, error);
+    }
+    if ((double)s->tests * scale > AT_SPACE_MOST_TESTS) {
         return fail_large(e, "tests of its conditions", AT_SPACE_MOST_TESTS, error);
     }
-    size_t furthest = 0;
-    for (size_t i = 0; i < e->codes.count; i++) {
-        if (at_interrupted()) {
-            return at_fail(error, AT_INTERRUPTED, "interrupted");
+    return at_interrupted() ? at_fail(error, AT_INTERRUPTED, "interrupted") : AT_OK;
+}
+
+static at_status take_step(enumeration *e, step *s, at_error *error)
+{
+    if (e->codes.count > SAMPLE_COUNT) {
+        for (uint64_t i = 0; i < SAMPLE_COUNT; i++) {
+            /* A large prime scatters the samples, whatever period the combinations have. */
+            extend(e, s, e->codes.items[i * 2654435761U % e->codes.count]);
+            AT_TRY(check_cost(e, s, (double)e->codes.count / SAMPLE_COUNT, error));
         }
-        load(e, e->codes.items[i]);
-        for (size_t value = 0; value < parameter->value_count; value++) {
-            e->slots[e->request->first_slot + index] = parameter->values[value];
-            const size_t passed = count_passed(e, ready);
-            furthest = AT_MAX(furthest, passed);
-            if (passed == ready->count) {
-                AT_APPEND(*kept, e->codes.items[i] + value * e->strides[index]);
-            }
-        }
-        if (kept->count > AT_SPACE_MOST_CONFIGS) {
-            return fail_large(e, "configurations", AT_SPACE_MOST_CONFIGS, error);
-        }
+        s->kept.count = s->tests = 0;
     }
-    return furthest == ready->count ? AT_OK
-                                    : fail_empty(e, ready->items[furthest]->condition, error);
+    for (size_t i = 0; i < e->codes.count; i++) {
+        extend(e, s, e->codes.items[i]);
+        AT_TRY(check_cost(e, s, 1, error));
+    }
+    return s->kept.count > 0 || s->clauses.count == 0
+               ? AT_OK
+               : fail_empty(e, s->clauses.items[s->furthest]->condition, error);
 }
 
 static at_status bind(enumeration *e, size_t index, at_error *error)
 {
+    const at_parameter *parameter = &e->request->parameters[index];
+    step s = {.index = index,
+              .values = parameter->values,
+              .slot = e->request->first_slot + index,
+              .ascending = true};
+    for (size_t i = 1; i < parameter->value_count; i++) {
+        s.ascending &= at_configs_compare(&s.values[i - 1], &s.values[i], 1) < 0;
+    }
     e->bound[index] = true;
-    clause_list ready = take_ready_clauses(e);
-    at_codes kept = {0};
-    const at_status status = extend(e, index, &ready, &kept, error);
-    free(ready.items);
+    for (clause *c = e->clauses.items; c && c < e->clauses.items + e->clauses.count; c++) {
+        if (at_node_uses(c->node, s.slot)) {
+            c->complete = is_complete(e, c);
+            AT_APPEND(s.clauses, c);
+        }
+    }
+    const at_status status = take_step(e, &s, error);
+    free(s.clauses.items);
     free(e->codes.items);
-    e->codes = kept;
+    e->codes = s.kept;
     return status;
 }
 
 static at_status test_fixed_clauses(enumeration *e, at_error *error)
 {
-    clause_list ready = take_ready_clauses(e);
-    const size_t passed = count_passed(e, &ready);
-    const at_expr *broken = passed < ready.count ? ready.items[passed]->condition : NULL;
-    free(ready.items);
-    return broken ? fail_empty(e, broken, error) : AT_OK;
+    for (size_t i = 0; i < e->clauses.count; i++) {
+        const clause *tested = &e->clauses.items[i];
+        if (is_complete(e, tested) && !passes(e, tested, true)) {
+            return fail_empty(e, tested->condition, error);
+        }
+    }
+    return AT_OK;
 }
 
 /* No condition rejects what is left, so a fault that remains is the spec's. */
@@ -256,9 +315,17 @@ at_status at_space_enumerate(const at_space_request *request, at_codes *codes, a
     enumeration e = {
         .request = request,
         .slots = at_arena_copy(&arena, request->slots, request->slot_count, sizeof(at_value)),
+        .bounds = at_arena_allocate(&arena, request->slot_count, sizeof(at_bounds)),
         .strides = at_arena_allocate(&arena, request->parameter_count, sizeof(uint64_t)),
         .bound = at_arena_allocate(&arena, request->parameter_count, sizeof(bool))};
     AT_APPEND(e.codes, 0);
+    for (size_t i = 0; i < request->slot_count; i++) {
+        const size_t index = i - request->first_slot;
+        e.bounds[i] = i >= request->first_slot && index < request->parameter_count
+                          ? at_bounds_of(request->parameters[index].values,
+                                         request->parameters[index].value_count)
+                          : at_bounds_of(&request->slots[i], 1);
+    }
     for (size_t i = 0; i < request->condition_count; i++) {
         add_clauses(&e, request->conditions[i], request->conditions[i]->root);
     }

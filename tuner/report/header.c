@@ -32,12 +32,10 @@ static const char *const part_keys[PART_COUNT] = {
     "RESTORE_MACROS", "HELPERS",        "TYPES",     "PICKS",      "GROUPS", "MACROS",
     "LAUNCHES",       "FORCED_VARIANT", "ELIGIBLE",  "DISTANCE"};
 
-static void write_cell(at_text *text, const at_header_column *column, at_value value)
+static void write_cell(at_text *text, at_value value)
 {
     if (value.kind == AT_WORD) {
         at_emit_string(text, value.word);
-    } else if (column->variable.word_count > 0) {
-        at_text_format(text, "\"%lld\"", (long long)value.integer);
     } else if (value.integer == INT64_MIN) {
         at_text_add(text, "LLONG_MIN");
     } else {
@@ -45,13 +43,12 @@ static void write_cell(at_text *text, const at_header_column *column, at_value v
     }
 }
 
-static void write_cells(const at_header_model *model, at_text *text, const at_header_pick *pick,
-                        size_t first, size_t count)
+static void write_cells(at_text *text, const at_header_pick *pick, size_t first, size_t count)
 {
     at_text_add(text, count == 0 ? "{0" : "{");
     for (size_t i = first; i < first + count; i++) {
         at_text_add(text, i > first ? ", " : "");
-        write_cell(text, &model->columns[i], pick ? pick->values[i] : at_integer(0));
+        write_cell(text, pick ? pick->values[i] : at_integer(0));
     }
     at_text_add(text, "}, ");
 }
@@ -60,8 +57,8 @@ static void write_cells(const at_header_model *model, at_text *text, const at_he
 static void write_pick(const at_header_model *model, at_text *text, const at_header_pick *pick)
 {
     at_text_add(text, "    {");
-    write_cells(model, text, pick, 0, model->spec->size_count);
-    write_cells(model, text, pick, model->spec->size_count, model->spec->parameter_count);
+    write_cells(text, pick, 0, model->spec->size_count);
+    write_cells(text, pick, model->spec->size_count, model->spec->parameter_count);
     at_text_format(text, "%zu},\n", pick ? pick->variant : 0);
 }
 
@@ -130,15 +127,16 @@ static void write_selection(const at_header_model *model, at_text *parts)
                                    : "pick->sizes.%s == s->%s",
                            field, field);
         } else {
-            at_text_format(&parts[DISTANCE], "%s* autotune_ratio(pick->sizes.%s, s->%s)", next_line,
-                           field, field);
+            at_text_format(
+                &parts[DISTANCE],
+                "%s* autotune_ratio(autotune_positive(pick->sizes.%s), autotune_positive(s->%s))",
+                next_line, field, field);
         }
     }
     at_text_add(&parts[SIZES], spec->size_count == 0 ? "0" : "");
-    at_text_format(&parts[ELIGIBLE], exact.data ? "(%s) &&" : "%s",
-                   "variant < 0 || pick->variant == variant");
+    at_text_add(&parts[ELIGIBLE], "(variant < 0 || pick->variant == variant)");
     if (exact.data) {
-        at_text_format(&parts[ELIGIBLE], "\n                    (!group->gpu.name || (%s))",
+        at_text_format(&parts[ELIGIBLE], " &&\n                    (!group->gpu.name || (%s))",
                        exact.data);
     }
     free(exact.data);

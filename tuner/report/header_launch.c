@@ -138,7 +138,7 @@ static at_status write_step(writer *w, const at_step *step, const char *prefix, 
     if (step->cluster[0]) {
         AT_TRY(
             write_dims(w, at_arena_format(&w->model->arena, "%scluster", prefix), step->cluster));
-        at_text_format(w->text, "%sautotune_set_cluster(&ok, %scluster, %scluster, %sgrid);\n",
+        at_text_format(w->text, "%sautotune_set_cluster(&ok, %scluster, %scluster, %sgrid, gpu);\n",
                        w->indent, target, prefix, prefix);
     }
     if (step->cooperative) {

@@ -36,10 +36,10 @@ static void add_pick(at_header_model *model, const at_result *result, const at_v
     const at_spec *spec = model->spec;
     at_value *values = at_arena_allocate(&model->arena, spec->recipe->launch_slot, sizeof *values);
     for (size_t i = 0; i < spec->size_count; i++) {
-        values[i] = sizes ? at_expr_operand(sizes[i]) : at_integer(0);
+        values[i] = sizes ? sizes[i] : at_integer(0);
     }
     for (size_t i = 0; i < spec->parameter_count; i++) {
-        values[spec->size_count + i] = at_expr_operand(params[i]);
+        values[spec->size_count + i] = params[i];
     }
     AT_APPEND(model->picks, (at_header_pick){.gpu = result ? &result->gpu : NULL,
                                              .replayed = result && result->replayed,
@@ -64,6 +64,18 @@ static const at_value *reorder(at_arena *arena, const at_value *values, const ch
     return count == wanted_count ? ordered : NULL;
 }
 
+static bool have_same_kinds(const at_spec *spec, const at_value *sizes, const at_value *params)
+{
+    bool same = true;
+    for (size_t i = 0; i < spec->size_count; i++) {
+        same &= sizes[i].kind == spec->problems[0][i].kind;
+    }
+    for (size_t i = 0; i < spec->parameter_count; i++) {
+        same &= params[i].kind == spec->parameters[i].values[0].kind;
+    }
+    return same;
+}
+
 static at_status add_result(at_header_model *model, const at_result *result, at_error *error)
 {
     const at_spec *spec = model->spec;
@@ -77,10 +89,11 @@ static at_status add_result(at_header_model *model, const at_result *result, at_
         const at_value *params =
             reorder(&model->arena, size->best->params, result->parameter_names,
                     result->parameter_count, spec->parameter_names, spec->parameter_count);
-        if (!sizes || !params) {
-            return at_fail_at(error, (at_place){.file = spec->path},
-                              "the result for %s has other %s than this spec; tune it again",
-                              result->gpu.name, sizes ? "parameters" : "sizes");
+        if (!sizes || !params || !have_same_kinds(spec, sizes, params)) {
+            return at_fail_at(
+                error, (at_place){.file = spec->path},
+                "the result for %s has other sizes or parameters than this spec; tune it again",
+                result->gpu.name);
         }
         add_pick(model, result, sizes, params);
     }
@@ -89,7 +102,7 @@ static at_status add_result(at_header_model *model, const at_result *result, at_
 
 static void note_word(at_strings *words, at_value value)
 {
-    if (at_expr_operand(value).kind == AT_WORD) {
+    if (value.kind == AT_WORD) {
         at_strings_add_once(words, "%s", value.word);
     }
 }

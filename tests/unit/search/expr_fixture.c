@@ -18,7 +18,7 @@ const at_value at_test_slots[AT_TEST_SLOT_COUNT] = {{.integer = 1500},
                                                     {.integer = 0},
                                                     {.kind = AT_WORD, .word = "float"},
                                                     {.kind = AT_WORD, .word = "shuffle"},
-                                                    {.kind = AT_WORD, .word = "true"}};
+                                                    {.integer = 1}};
 
 at_status at_test_parse(at_arena *arena, const char *text, const at_expr **expr, at_error *error)
 {

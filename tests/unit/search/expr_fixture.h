@@ -3,7 +3,7 @@
 
 #include "search/expr.h"
 
-/* n=1500, threads=64, grid.x=3, a hidden slot, T=float, mode=shuffle, fast=true. */
+/* n=1500, threads=64, grid.x=3, a hidden slot, T=float, mode=shuffle, fast=1. */
 enum { AT_TEST_SLOT_COUNT = 7 };
 extern const at_value at_test_slots[AT_TEST_SLOT_COUNT];
 extern const at_scope at_test_scope;

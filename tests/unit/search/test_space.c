@@ -78,6 +78,39 @@ static void a_billion_combinations_are_not_visited(void **state)
     assert_int_equal(count_of(9, 10, CONDITIONS("a == i && b + h == 9", "c == g")), 1000000);
 }
 
+static void bounds_prune_a_condition_on_every_parameter(void **state)
+{
+    (void)state;
+    assert_int_equal(count_of(9, 10, CONDITIONS("a + b + c + d + e + f + g + h + i <= 9")), 48620);
+    assert_int_equal(count_of(3, 1000, CONDITIONS("a + b + c == 200")), 201 * 202 / 2);
+}
+
+static void bounds_lose_no_configuration(void **state)
+{
+    (void)state;
+    static const char *const terms[] = {"a * b - c",
+                                        "(a - 9) * (c - b)",
+                                        "min(a, b) + max(b, c)",
+                                        "(a + b) / (c + 1)",
+                                        "ceil_div(a * b, c + 1)",
+                                        "a / 2.5 + b * 0.5 + c",
+                                        "!(a < b) + (b && c) * 9",
+                                        "(a != c || b == 3) * 10",
+                                        "a % 7 + (b ? c : 3)",
+                                        "(a - b) / (c + 1) + 9"};
+    static const char *const comparisons[] = {"<", "<=", "==", "!=", ">=", ">"};
+    for (size_t i = 0; i < AT_COUNT(terms) * AT_COUNT(comparisons); i++) {
+        at_arena arena = {0};
+        const char *plain = at_arena_format(&arena, "%s %s 10", terms[i / 6], comparisons[i % 6]);
+        /* Bounds know nothing of bit operations. One combination keeps the space from being empty.
+         */
+        const char *open = at_arena_format(&arena, "%s || a + b + c == 0", plain);
+        const char *opaque = at_arena_format(&arena, "(%s) ^ 0", open);
+        assert_int_equal(count_of(3, 26, CONDITIONS(open)), count_of(3, 26, CONDITIONS(opaque)));
+        at_arena_free(&arena);
+    }
+}
+
 static void a_guard_protects_a_division_wherever_it_stands(void **state)
 {
     (void)state;
@@ -101,8 +134,7 @@ static void a_space_past_a_limit_is_refused(void **state)
     (void)state;
     refuses(9, 10, none, "", "more than 20000000 configurations");
     refuses(9, 1000, none, "", "combinations");
-    refuses(9, 10, CONDITIONS("(a + b + c + d + e + f + g + h + i) % 1000 == 7"), "k.yaml",
-            "too large");
+    refuses(3, 1000, CONDITIONS("(a + b + c) % 1000 == 7"), "k.yaml", "tests of its conditions");
 }
 
 static void rows_keep_their_order(void **state)
@@ -133,6 +165,8 @@ int main(void)
         cmocka_unit_test(holds_what_nested_loops_find_in_their_order),
         cmocka_unit_test(no_parameters_give_one_configuration),
         cmocka_unit_test(a_billion_combinations_are_not_visited),
+        cmocka_unit_test(bounds_prune_a_condition_on_every_parameter),
+        cmocka_unit_test(bounds_lose_no_configuration),
         cmocka_unit_test(a_guard_protects_a_division_wherever_it_stands),
         cmocka_unit_test(an_empty_space_names_the_condition_that_emptied_it),
         cmocka_unit_test(a_space_past_a_limit_is_refused),
