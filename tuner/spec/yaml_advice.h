@@ -1,6 +1,7 @@
 /* Errors for text that YAML reads otherwise than its author meant, each showing what to write. */
 #pragma once
 
+#include <stdbool.h>
 #include <yaml.h>
 
 #include "base/error.h"
