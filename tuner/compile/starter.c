@@ -188,7 +188,7 @@ static void write_shared(const at_draft *draft, at_text *text)
 {
     const char *start = strstr(draft->kernel->body, "extern __shared__");
     if (start) {
-        const at_declarators array = at_variables_read(draft->arena, start, strchrnul(start), ',');
+        const at_declarators array = at_variables_read(draft->arena, start, strchrnul(start, ';'));
         const char *type = at_draft_type(draft, array.items[0].type);
         at_text_format(text, "shared: TODO * sizeof(%s)  # for %s[]; may use block.x\n",
                        type ? type : "char", array.items[0].name);
