@@ -32,7 +32,7 @@ static at_status describe(void *state, at_gpu *gpu, at_error *error)
     return AT_OK;
 }
 
-/* A spreadsheet may have changed the case of words: it writes `true` as TRUE. */
+/* A spreadsheet may have changed the letter case of words. */
 static bool alike(const at_value *a, const at_value *b, size_t count)
 {
     for (size_t i = 0; i < count; i++) {

@@ -28,8 +28,8 @@ static bool parse_short(const char *text, char mark, at_number *number)
             return false;
         }
     }
-    number->real = (double)mantissa / (double)scale;
-    number->integer = (int64_t)number->real;
+    number->real = marked ? (double)mantissa / (double)scale : (double)mantissa;
+    number->integer = marked ? (int64_t)number->real : mantissa;
     number->whole = (double)number->integer == number->real;
     return count > 0;
 }

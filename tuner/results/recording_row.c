@@ -86,6 +86,8 @@ static at_status read_value(const at_row_reader *reader, const at_column *column
         return at_fail_at(error, place_of(reader, cell->start),
                           "'%s' is '%s'; sizes and parameters must be 64-bit integers or words",
                           column->name, cell->text);
+    } else if (strcasecmp(cell->text, "true") == 0 || strcasecmp(cell->text, "false") == 0) {
+        *value = at_integer(strcasecmp(cell->text, "true") == 0); /* as in a spec */
     } else {
         *value = at_word(at_csv_unguarded(cell->text));
     }

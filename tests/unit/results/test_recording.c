@@ -153,7 +153,7 @@ static void declared_names_may_be_those_of_other_columns(void **state)
     at_error error;
     assert_ok(load(state,
                    "# problem: n\n# parameters: N, status, ipc\nN,n,status,ipc,time_us,status\n"
-                   "1,2,unsigned int,4,5,ok\n",
+                   "TRUE,2,unsigned int,4,5,ok\n",
                    &recording, &error),
               &error);
     const at_value params[] = {at_integer(1), at_word("unsigned int"), at_integer(4)};
