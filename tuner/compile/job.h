@@ -20,6 +20,10 @@ typedef struct {
     at_strings other_files; /* itself, and the toolkit's and the system's headers that it read */
 } at_job;
 
+/* Adds a file that the compiler read to one of the two lists. `toolkit` is the real path of the
+ * toolkit's include directory, or NULL. */
+void at_job_note_file(at_job *job, const char *path, const char *toolkit);
+
 /* AT_OK when the compiler came to a verdict on the source, good or bad. AT_SYSTEM when it is
  * missing, AT_BAD_INPUT when it refuses a flag, AT_NO_RESULT when it crashes. */
 at_status at_nvrtc_compile(at_job *job, at_error *error);

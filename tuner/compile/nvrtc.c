@@ -175,8 +175,6 @@ static texts list_options(at_job *job, const library *nvrtc)
 
 static void note_files(at_job *job, const library *nvrtc, char *listing)
 {
-    const char *toolkit =
-        nvrtc->include_dir ? at_arena_format(&job->arena, "%s/", nvrtc->include_dir) : NULL;
     while (listing) {
         const char *path = at_skip_space(strsep(&listing, "\n"));
         if (path[0] == '/') {

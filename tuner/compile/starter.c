@@ -187,8 +187,9 @@ static void write_block(const at_draft *draft, size_t dimensions, at_text *text)
 static void write_shared(const at_draft *draft, at_text *text)
 {
     const char *start = strstr(draft->kernel->body, "extern __shared__");
-    if (start) {
-        const at_declarators array = at_variables_read(draft->arena, start, strchrnul(start, ';'));
+    const at_declarators array =
+        start ? at_variables_read(draft->arena, start, strchrnul(start, ';')) : (at_declarators){0};
+    if (array.count > 0) {
         const char *type = at_draft_type(draft, array.items[0].type);
         at_text_format(text, "shared: TODO * sizeof(%s)  # for %s[]; may use block.x\n",
                        type ? type : "char", array.items[0].name);

@@ -6,6 +6,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "tuner/spec/spec.h"
+
 int at_fixture_set_up(void **state)
 {
     at_fixture *f = at_allocate(1, sizeof *f);
@@ -112,6 +114,23 @@ const char *at_fixture_failure(at_fixture *f, const at_unit *unit, at_status sta
         fail_msg("status %d instead of %d: %s", got, status, got ? f->error.message : "");
     }
     return at_arena_format(&f->arena, "%s: %s", f->error.place, f->error.message);
+}
+
+at_status at_fixture_check(at_fixture *f, const char *spec_text)
+{
+    at_spec *spec = NULL;
+    if (at_spec_load(at_fixture_write(f, "k.yaml", spec_text), NULL, &spec, &f->error) != AT_OK) {
+        fail_msg("%s: %s\n%s", f->error.place, f->error.message, spec_text);
+        return AT_BAD_INPUT;
+    }
+    at_plan plan;
+    assert_ok(at_plan_create(&f->arena, spec, spec->problems[0], spec->defaults, &(at_gpu){0},
+                             &plan, NULL, &f->error),
+              &f->error);
+    const at_status status =
+        at_module_check_plan(at_fixture_compile(f, &plan.unit), &plan, &f->error);
+    at_spec_free(spec);
+    return status;
 }
 
 size_t at_fixture_count(at_fixture *f, const char *name)

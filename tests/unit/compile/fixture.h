@@ -45,5 +45,8 @@ const at_module *at_fixture_compile(at_fixture *f, const at_unit *unit);
 /* Asserts the status and gives "place: message". */
 const char *at_fixture_failure(at_fixture *f, const at_unit *unit, at_status status);
 
+/* Loads the spec, compiles its default and returns what at_module_check_plan says. */
+at_status at_fixture_check(at_fixture *f, const char *spec_text);
+
 /* How many entries a directory inside the scratch directory has. */
 size_t at_fixture_count(at_fixture *f, const char *name);

@@ -50,9 +50,12 @@ static void the_cubin_tells_parameters_and_resources(void **state)
         "    __shared__ float s[100]; s[threadIdx.x] = p[n]; __syncthreads(); q->x = s[3]; }\n",
         "k");
     const uint32_t sizes[] = {8, 2, 8, 8, 8000, 8};
-    const unsigned char kinds[] = {AT_KIND_POINTER | AT_FLOAT,      AT_HALF,
-                                   AT_KIND_POINTER | AT_KIND_OTHER, AT_UINT64,
-                                   AT_KIND_OTHER,                   AT_KIND_POINTER | AT_KIND_OTHER};
+    const unsigned char kinds[] = {AT_KIND_POINTER | AT_FLOAT,
+                                   AT_HALF,
+                                   AT_KIND_POINTER | AT_KIND_OTHER,
+                                   AT_UINT64,
+                                   AT_KIND_OTHER,
+                                   AT_KIND_POINTER | AT_KIND_OTHER};
     for (const char *const *arch = (const char *[]){"sm_80", "sm_90", NULL}; *arch; arch++) {
         unit.arch = *arch;
         const at_module_kernel *kernel = at_fixture_compile(f, &unit)->kernels;
@@ -87,11 +90,12 @@ static void constants_with_common_names_arrive_beside_cudas_headers(void **state
 static void the_code_hash_changes_only_with_the_code(void **state)
 {
     at_fixture *f = *state;
-    const at_unit base = at_fixture_unit(f,
-                                         "template <int UNUSED> __global__ void k(int *p, int m) {\n"
-                                         "#pragma unroll FACTOR\n"
-                                         "    for (int i = 0; i < m; i++) p[i] *= 3; }\n",
-                                         "k<1>");
+    const at_unit base =
+        at_fixture_unit(f,
+                        "template <int UNUSED> __global__ void k(int *p, int m) {\n"
+                        "#pragma unroll FACTOR\n"
+                        "    for (int i = 0; i < m; i++) p[i] *= 3; }\n",
+                        "k<1>");
     const at_unit units[] = {at_fixture_define(f, base, "FACTOR", "2"),
                              at_fixture_define(f, at_fixture_unit(f, NULL, "k<2>"), "FACTOR", "2"),
                              at_fixture_define(f, base, "FACTOR", "8")};
@@ -115,7 +119,8 @@ static void untidy_files_in_odd_places_compile_and_are_listed(void **state)
         at_fixture_write(f, "it's, $HOME/c.h", "#define C 2\n")};
     at_fixture_write(f, "a $(b) `c`/unused.h", "");
     unit.source_path = files[0];
-    unit.include_dirs = (const char *[]){at_arena_format(&f->arena, "%s/it's, $HOME", f->directory)};
+    unit.include_dirs =
+        (const char *[]){at_arena_format(&f->arena, "%s/it's, $HOME", f->directory)};
     unit.include_dir_count = 1;
     unit.flags = (const char *[]){"-DPAIR=pair<int, int>", "-D", "NAMED=\"c.h\"", "-O3"};
     unit.flag_count = 4;

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "tests/unit/compile/fixture.h"
+#include "tuner/compile/cubin.h"
 
 static void an_unguarded_define_is_shown_with_its_line_and_the_guard(void **state)
 {
@@ -33,7 +34,8 @@ static void a_failed_assertion_shows_the_users_line_and_none_of_the_wrapper(void
 {
     at_fixture *f = *state;
     const at_unit unit = at_fixture_unit(
-        f, "template <int N>\n__global__ void k() { static_assert(N < 9, \"too big\"); }\n", "k<9>");
+        f, "template <int N>\n__global__ void k() { static_assert(N < 9, \"too big\"); }\n",
+        "k<9>");
     const char *message = at_fixture_failure(f, &unit, AT_NO_RESULT);
     assert_contains(message, "k.cu:2: static assertion failed with \"too big\"\n");
     assert_null(strstr(message, "<kernel>"));
@@ -125,6 +127,29 @@ static void a_missing_source_is_named(void **state)
     assert_contains(at_fixture_failure(f, &unit, AT_BAD_INPUT), "k.cu': No such file");
 }
 
+/* Under the sanitizers, this also shows that the reader stays inside the bytes. */
+static void a_damaged_cubin_gives_a_module_or_a_message(void **state)
+{
+    at_fixture *f = *state;
+    const at_unit unit = at_fixture_unit(f, "__global__ void k(int *p) { *p = 1; }\n", "k");
+    const at_module *whole = at_fixture_compile(f, &unit);
+    size_t refused_count = 0;
+    for (size_t i = 0; i < whole->cubin_size_bytes; i++) {
+        at_arena arena = {0};
+        unsigned char *bytes = at_arena_copy(&arena, whole->cubin, whole->cubin_size_bytes, 1);
+        bytes[i] = (unsigned char)~bytes[i];
+        const at_product product = {.compiler = "NVRTC",
+                                    .cubin = bytes,
+                                    .cubin_size_bytes = whole->cubin_size_bytes,
+                                    .lowered_names = &whole->kernels->lowered_name,
+                                    .lowered_name_count = 1};
+        at_module module;
+        refused_count += at_module_create(&arena, &unit, &product, &module, &f->error) != AT_OK;
+        at_arena_free(&arena);
+    }
+    assert_in_range(refused_count, SELFMAG, whole->cubin_size_bytes / 2);
+}
+
 int main(int argc, char **argv)
 {
     at_fixture_serve(argc, argv);
@@ -138,6 +163,7 @@ int main(int argc, char **argv)
         FIXTURE_TEST(flags_that_a_shell_would_expand_or_that_change_the_output_are_refused),
         FIXTURE_TEST(textures_and_tensor_maps_are_refused_by_name),
         FIXTURE_TEST(a_missing_source_is_named),
+        FIXTURE_TEST(a_damaged_cubin_gives_a_module_or_a_message),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
