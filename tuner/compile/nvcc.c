@@ -156,20 +156,25 @@ static bool note_files(const workspace *w)
     at_error ignored;
     const at_status status =
         at_file_read(inside(w, "autotune.cpp1.ii"), LARGEST_OUTPUT_BYTES, &text, &ignored);
-    const char *toolkit = NULL;
+    char *toolkit = NULL;
     for (char *rest = text.data; rest;) {
         bool is_system = false;
         const char *path = entered_file(strsep(&rest, "\n"), &is_system);
-        if (!path || at_starts_with(path, inside(w, ""))) {
+        if (!path || at_starts_with(path, w->directory)) {
             continue;
         }
         if (!toolkit && at_ends_with(path, "/cuda_runtime.h")) {
-            const size_t length = strlen(path) - strlen("cuda_runtime.h");
-            toolkit = at_arena_format(&job->arena, "%.*s", (int)length, path);
+            char *directory = at_path_directory(path);
+            toolkit = realpath(directory, NULL);
+            free(directory);
         }
-        const bool is_own = !is_system && !(toolkit && at_starts_with(path, toolkit));
-        at_strings_add_once(is_own ? &job->own_files : &job->other_files, "%s", path);
+        if (is_system) {
+            at_strings_add_once(&job->other_files, "%s", path);
+        } else {
+            at_job_note_file(job, path, toolkit);
+        }
     }
+    free(toolkit);
     free(text.data);
     return status == AT_OK;
 }

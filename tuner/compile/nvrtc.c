@@ -178,8 +178,7 @@ static void note_files(at_job *job, const library *nvrtc, char *listing)
     while (listing) {
         const char *path = at_skip_space(strsep(&listing, "\n"));
         if (path[0] == '/') {
-            const bool is_own = !toolkit || !at_starts_with(path, toolkit);
-            at_strings_add_once(is_own ? &job->own_files : &job->other_files, "%s", path);
+            at_job_note_file(job, path, nvrtc->include_dir);
         }
     }
 }

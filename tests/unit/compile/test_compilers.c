@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/toolkit.h"
 #include "tests/unit/compile/fixture.h"
 
 static const char plain[] = "__global__ void k(float *p) { *p = 1; }\n";
@@ -133,6 +134,18 @@ static void untidy_files_in_odd_places_compile_and_are_listed(void **state)
     }
 }
 
+static void the_toolkits_headers_are_not_listed_even_as_an_include_directory(void **state)
+{
+    at_fixture *f = *state;
+    at_strings roots = at_toolkit_roots();
+    at_unit unit = at_fixture_unit(f, "#include <cuda_fp16.h>\n__global__ void k() {}\n", "k");
+    unit.include_dirs =
+        (const char *[]){at_arena_format(&f->arena, "%s/./include", roots.items[0])};
+    unit.include_dir_count = 1;
+    at_strings_free(&roots);
+    assert_int_equal(at_fixture_compile(f, &unit)->file_count, 1);
+}
+
 static void source_in_memory_finds_its_headers_and_has_no_files(void **state)
 {
     at_fixture *f = *state;
@@ -170,6 +183,7 @@ int main(int argc, char **argv)
         TEST_WITH_BOTH(constants_with_common_names_arrive_beside_cudas_headers),
         TEST_WITH_BOTH(the_code_hash_changes_only_with_the_code),
         TEST_WITH_BOTH(untidy_files_in_odd_places_compile_and_are_listed),
+        TEST_WITH_BOTH(the_toolkits_headers_are_not_listed_even_as_an_include_directory),
         TEST_WITH_BOTH(source_in_memory_finds_its_headers_and_has_no_files),
         TEST_WITH_BOTH(a_debug_build_is_told_from_one_with_line_numbers),
     };
