@@ -3,3 +3,12 @@ add_executable(race_quality race_quality.c race_trial.c)
 target_link_libraries(race_quality PRIVATE autotune_results)
 add_test(NAME unit.search_race_quality
          COMMAND race_quality --quick "${PROJECT_SOURCE_DIR}/tests/data/race_h100_cold.csv")
+
+# How long a generated header takes to select a launch. The figures are in docs/header.md.
+add_executable(header_generate header_generate.c)
+target_link_libraries(header_generate PRIVATE autotune_report)
+add_custom_command(OUTPUT sumMatrix_tuned.h COMMAND header_generate sumMatrix_tuned.h
+                   DEPENDS header_generate)
+add_executable(header_select header_select.c sumMatrix_tuned.h)
+target_include_directories(header_select SYSTEM PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
+target_link_libraries(header_select PRIVATE autotune_base)

@@ -22,15 +22,17 @@ typedef enum {
     MACROS,
     LAUNCHES,
     FORCED_VARIANT,
-    ELIGIBLE,
+    GROUP_COUNT,
+    LARGEST_GROUP,
+    EXACT,
     DISTANCE,
     PART_COUNT
 } part;
 
 static const char *const part_keys[PART_COUNT] = {
-    "NAME",           "NOTE",           "ARGUMENTS", "PARAMETERS", "SIZES",  "HIDE_MACROS",
-    "RESTORE_MACROS", "HELPERS",        "TYPES",     "PICKS",      "GROUPS", "MACROS",
-    "LAUNCHES",       "FORCED_VARIANT", "ELIGIBLE",  "DISTANCE"};
+    "NAME",           "NOTE",           "ARGUMENTS",   "PARAMETERS",    "SIZES",  "HIDE_MACROS",
+    "RESTORE_MACROS", "HELPERS",        "TYPES",       "PICKS",         "GROUPS", "MACROS",
+    "LAUNCHES",       "FORCED_VARIANT", "GROUP_COUNT", "LARGEST_GROUP", "EXACT",  "DISTANCE"};
 
 static void write_cell(at_text *text, at_value value)
 {
@@ -87,6 +89,8 @@ static void write_tables(const at_header_model *model, at_text *parts)
 {
     const at_header_pick *picks = model->picks.items;
     bool replayed = false;
+    size_t group_count = 0;
+    size_t largest = 1;
     for (size_t first = 0, end = 0; first < model->picks.count; first = end) {
         while (end < model->picks.count && at_header_same_group(&picks[first], &picks[end])) {
             end++;
@@ -96,7 +100,11 @@ static void write_tables(const at_header_model *model, at_text *parts)
             write_pick(model, &parts[PICKS], &picks[i]);
         }
         replayed |= picks[first].replayed;
+        group_count++;
+        largest = AT_MAX(largest, end - first);
     }
+    at_text_format(&parts[GROUP_COUNT], "%zu", AT_MAX(group_count, 1));
+    at_text_format(&parts[LARGEST_GROUP], "%zu", largest);
     if (replayed) {
         at_text_add(&parts[NOTE],
                     "\n * Picks marked as replayed come from a recording, not a GPU.");
@@ -108,38 +116,42 @@ static void write_tables(const at_header_model *model, at_text *parts)
     }
 }
 
+/* Adds what one size contributes to a pick's distance, or to its being ruled out. */
+static void write_nearness(const at_header_model *model, size_t size, at_text *parts)
+{
+    const char *field = model->columns[size].field;
+    const bool is_word = model->columns[size].variable.word_count > 0;
+    if (is_word || model->spec->recipe->compiled[size]) {
+        at_text_add(&parts[EXACT], " &&\n                (!group->gpu.name || ");
+        at_text_format(&parts[EXACT],
+                       is_word ? "autotune_same_word(picks[i].sizes.%s, s->%s))"
+                               : "picks[i].sizes.%s == s->%s)",
+                       field, field);
+        return;
+    }
+    /* The plain cast is quicker, and nearly always enough. */
+    bool positive = true;
+    for (size_t i = 0; i < model->picks.count; i++) {
+        positive &= model->picks.items[i].values[size].integer > 0;
+    }
+    at_text_format(&parts[DISTANCE],
+                   "            autotune_compare(&larger, &smaller, %s(picks[i].sizes.%s),\n"
+                   "                             autotune_positive(s->%s));\n",
+                   positive ? "(double)" : "autotune_positive", field, field);
+}
+
 static void write_selection(const at_header_model *model, at_text *parts)
 {
-    const at_spec *spec = model->spec;
-    static const char next_line[] = "\n                        ";
-    at_text exact = {0};
-    for (size_t i = 0; i < spec->size_count; i++) {
+    for (size_t i = 0; i < model->spec->size_count; i++) {
         const char *field = model->columns[i].field;
         const bool is_word = model->columns[i].variable.word_count > 0;
         at_text_format(&parts[ARGUMENTS], ", %s", field);
         at_text_format(&parts[PARAMETERS], ", %s%s", is_word ? "const char *" : "long long ",
                        field);
         at_text_format(&parts[SIZES], "%s%s", i > 0 ? ", " : "", field);
-        if (is_word || spec->recipe->compiled[i]) {
-            at_text_add(&exact, exact.length > 0 ? " && " : "");
-            at_text_format(&exact,
-                           is_word ? "autotune_same_word(pick->sizes.%s, s->%s)"
-                                   : "pick->sizes.%s == s->%s",
-                           field, field);
-        } else {
-            at_text_format(
-                &parts[DISTANCE],
-                "%s* autotune_ratio(autotune_positive(pick->sizes.%s), autotune_positive(s->%s))",
-                next_line, field, field);
-        }
+        write_nearness(model, i, parts);
     }
-    at_text_add(&parts[SIZES], spec->size_count == 0 ? "0" : "");
-    at_text_add(&parts[ELIGIBLE], "(variant < 0 || pick->variant == variant)");
-    if (exact.data) {
-        at_text_format(&parts[ELIGIBLE], " &&\n                    (!group->gpu.name || (%s))",
-                       exact.data);
-    }
-    free(exact.data);
+    at_text_add(&parts[SIZES], model->spec->size_count == 0 ? "0" : "");
 }
 
 static char *assemble(const at_text *parts)

@@ -1,6 +1,5 @@
 /* Writes a header's types, and the code that repeats at_plan_create's arithmetic. */
 #include <stdlib.h>
-#include <string.h>
 
 #include "tuner/report/header_model.h"
 
@@ -211,29 +210,14 @@ static at_status write_statements(writer *w)
 at_status at_header_write_launches(at_header_model *model, at_text *text, at_error *error)
 {
     const size_t launch_slot = model->spec->recipe->launch_slot;
-    at_text body = {0};
-    writer w = {.model = model, .text = &body, .indent = "    ", .error = error};
+    writer w = {.model = model, .text = text, .indent = "    ", .error = error};
     w.variables =
         at_arena_allocate(&model->arena, launch_slot + AT_LAUNCH_SLOTS, sizeof *w.variables);
     for (size_t slot = 0; slot < launch_slot + AT_LAUNCH_SLOTS; slot++) {
         w.variables[slot] =
             slot < launch_slot ? model->columns[slot].variable : (at_c_variable){.code = "1"};
     }
-    w.variables[launch_slot + AT_SLOT_SMS].code = "multiprocessors";
-    const at_status status = write_statements(&w);
-    if (status == AT_OK) {
-        at_text_format(text, "    const %s_params *p = &c->params;\n", model->spec->name);
-        const bool uses_count = strstr(body.data, "multiprocessors") != NULL;
-        if (uses_count) {
-            at_text_format(text,
-                           "    const long long multiprocessors =\n"
-                           "        gpu && gpu->multiprocessors > 0 ? gpu->multiprocessors : %d;\n",
-                           AT_ASSUMED_MULTIPROCESSORS);
-        }
-        at_text_format(text,
-                       "    int ok = 1;\n    (void)gpu, (void)s, (void)p%s;\n%s    return ok;\n",
-                       uses_count ? ", (void)multiprocessors" : "", body.data);
-    }
-    free(body.data);
-    return status;
+    w.variables[launch_slot + AT_SLOT_SMS].code = at_arena_format(
+        &model->arena, "autotune_multiprocessors(gpu, %d)", AT_ASSUMED_MULTIPROCESSORS);
+    return write_statements(&w);
 }

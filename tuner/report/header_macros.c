@@ -106,7 +106,7 @@ static void write_values(at_header_model *model, size_t variant, at_text *text)
     }
 }
 
-/* `choice` gets the same decision as C, on the variable `arch`. */
+/* `choice` gets the same decision as the cases of a switch. */
 static void write_values_by_arch(at_header_model *model, at_text *text, at_text *choice)
 {
     int previous = 0;
@@ -117,14 +117,13 @@ static void write_values_by_arch(at_header_model *model, at_text *text, at_text 
             at_text_format(text, "#%s %s_ARCH == %d\n", previous == 0 ? "if" : "elif",
                            model->spec->name, arch);
             write_values(model, variant, text);
-            at_text_format(choice, "arch == %d ? %zu : ", arch, variant);
+            at_text_format(choice, "    case %d: return %zu;\n", arch, variant);
             previous = arch;
         }
     }
     at_text_add(text, previous > 0 ? "#else\n" : "");
     write_values(model, 0, text);
     at_text_add(text, previous > 0 ? "#endif\n" : "");
-    at_text_add(choice, "0");
 }
 
 static void write_plain_macros(at_header_model *model, at_text *text)

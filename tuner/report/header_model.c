@@ -36,7 +36,7 @@ static void add_pick(at_header_model *model, const at_result *result, const at_v
     const at_spec *spec = model->spec;
     at_value *values = at_arena_allocate(&model->arena, spec->recipe->launch_slot, sizeof *values);
     for (size_t i = 0; i < spec->size_count; i++) {
-        values[i] = sizes ? sizes[i] : at_integer(0);
+        values[i] = sizes ? sizes[i] : at_integer(spec->problems[0][i].kind == AT_INTEGER);
     }
     for (size_t i = 0; i < spec->parameter_count; i++) {
         values[spec->size_count + i] = params[i];
@@ -126,7 +126,8 @@ static at_header_column make_column(at_header_model *model, size_t slot)
     }
     const char *field = at_header_field(model, is_size ? spec->size_names : spec->parameter_names,
                                         is_size ? spec->size_count : spec->parameter_count, index);
-    const char *code = at_arena_format(&model->arena, "%s->%s", is_size ? "s" : "p", field);
+    const char *code =
+        at_arena_format(&model->arena, "%s%s", is_size ? "s->" : "c->params.", field);
     const at_header_column column = {field, {code, kept, words.count}};
     at_strings_free(&words);
     return column;

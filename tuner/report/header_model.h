@@ -9,7 +9,7 @@
 typedef struct {
     const at_gpu *gpu; /* NULL for the default */
     bool replayed;
-    const at_value *values; /* the sizes (0 for the default), then the parameters */
+    const at_value *values; /* the sizes (placeholders for the default), then the parameters */
     size_t variant;
 } at_header_pick;
 
@@ -47,7 +47,7 @@ void at_header_write_macro_guards(const at_header_model *model, at_text *hide, a
 /* Whether the buffer's count depends on more than the sizes. */
 bool at_header_shows_count(const at_header_model *model, size_t buffer);
 void at_header_write_types(const at_header_model *model, at_text *text);
-/* The body of NAME_complete. */
+/* The statements of NAME_complete. */
 at_status at_header_write_launches(at_header_model *model, at_text *text, at_error *error);
 /* NAME_VARIANTS and the plain macros. `forced` gets C for the variant that those fix, or for -1. */
 at_status at_header_write_macros(at_header_model *model, at_text *text, at_text *forced,

@@ -21,7 +21,7 @@ static const char reserved[] =
 /* What follows "NAME_" in the header's own names. */
 static const char own_suffixes[] =
     " ARCH ARCHS USE_MACROS VARIANTS complete config groups macro_variant params pick picks search"
-    " select sizes ";
+    " select sizes try ";
 
 static bool is_listed(const char *list, const char *name)
 {
