@@ -254,6 +254,7 @@ static at_status read_node(reader *in, size_t depth, const at_node **node)
     }
     at_node *fresh = at_arena_allocate(in->arena, 1, sizeof *fresh);
     *fresh = (at_node){.place = here(in), .expanded_bytes = NODE_BYTES};
+    *node = fresh;
     const yaml_char_t *tag = event->data.scalar.tag;
     const yaml_char_t *label = event->data.scalar.anchor;
     bool flow = false;
@@ -281,7 +282,6 @@ static at_status read_node(reader *in, size_t depth, const at_node **node)
     if (name) {
         AT_APPEND(in->anchors, (anchor){name, fresh});
     }
-    *node = fresh;
     return advance(in);
 }
 

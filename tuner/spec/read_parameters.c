@@ -157,13 +157,15 @@ at_status at_read_parameters(at_loader *loader)
     return AT_OK;
 }
 
-/* A block that the user spelled out is tried as it is, and refused with the limit that it breaks.
- */
+/* A block that the user spelled out is tried as it is, so that a refusal can name the limit. */
 static bool tuner_chooses_block(const at_loader *loader)
 {
+    const at_spec *spec = loader->spec;
     const at_node *tune = at_node_find(loader->root, "tune");
-    for (size_t axis = 0; axis < loader->spec->supplied_block_dimensions; axis++) {
-        if (!at_find_setting(loader, block_names[axis]) && !at_node_find(tune, block_names[axis])) {
+    for (size_t i = spec->parameter_count - spec->supplied_block_dimensions;
+         i < spec->parameter_count; i++) {
+        const char *name = spec->parameter_names[i];
+        if (!at_find_setting(loader, name) && !at_node_find(tune, name)) {
             return true;
         }
     }

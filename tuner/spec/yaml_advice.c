@@ -111,6 +111,9 @@ at_status at_advise_syntax(const yaml_parser_t *parser, const char *path, const 
     if (line[strspn(line, " ")] == '\t') {
         return at_fail_at(error, place, "YAML does not allow tabs in indentation; use spaces");
     }
+    if (line_has(line, "\xc2\xa0")) {
+        return at_fail_at(error, place, "this line holds a no-break space; retype its spaces");
+    }
     if (*value == '!') {
         return at_advise_tag((at_place){path, place.line, (int)(value - line) + 1}, text, error);
     }

@@ -19,6 +19,7 @@ static void yaml_surprises_show_the_quoted_form(void **state)
         {WHOLE "tune: {t: [1, 2}\n", "8:16", "starts on line 8"},
         {WHOLE "# caf\xe9 au lait\n", "8:7", "UTF-8"},
         {WHOLE "name: \"a\\0b\"\n", "8:7", "NUL"},
+        {WHOLE "name:\xc2\xa0x: 1: 2\n", "8:11", "no-break space"},
         {WHOLE "name: *other\n", "8:7", "&other"},
         {WHOLE "tune: &self {t: *self}\n", "8:17", "&self"},
         {WHOLE "tune: {<<: 3}\n", "8:12", "merges maps"},
