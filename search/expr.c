@@ -5,17 +5,17 @@
 
 #include "search/expr_tree.h"
 
-bool at_node_uses(const at_node *node, size_t slot)
+bool at_expr_node_uses(const at_expr_node *node, size_t slot)
 {
     for (size_t i = 0; i < AT_COUNT(node->operands) && node->operands[i]; i++) {
-        if (at_node_uses(node->operands[i], slot)) {
+        if (at_expr_node_uses(node->operands[i], slot)) {
             return true;
         }
     }
     return node->op == AT_OP_VARIABLE && node->slot == slot;
 }
 
-bool at_node_is_real(const at_node *node, const at_value *slots)
+bool at_expr_node_is_real(const at_expr_node *node, const at_value *slots)
 {
     if (node->op == AT_OP_CONSTANT) {
         return node->constant.kind == AT_REAL;
@@ -26,8 +26,8 @@ bool at_node_is_real(const at_node *node, const at_value *slots)
     if (node->op != AT_OP_CHOOSE && !AT_OP_KEEPS_REALS(node->op)) {
         return false;
     }
-    const at_node *const *pair = node->operands + (node->op == AT_OP_CHOOSE);
-    return at_node_is_real(pair[0], slots) || at_node_is_real(pair[1], slots);
+    const at_expr_node *const *pair = node->operands + (node->op == AT_OP_CHOOSE);
+    return at_expr_node_is_real(pair[0], slots) || at_expr_node_is_real(pair[1], slots);
 }
 
 at_place at_expr_place_at(const at_expr *expr, size_t offset)
@@ -45,7 +45,7 @@ at_place at_expr_place_at(const at_expr *expr, size_t offset)
 
 bool at_expr_uses(const at_expr *expr, size_t slot)
 {
-    return at_node_uses(expr->root, slot);
+    return at_expr_node_uses(expr->root, slot);
 }
 
 const char *at_expr_text(const at_expr *expr)

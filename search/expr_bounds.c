@@ -82,7 +82,7 @@ static at_bounds combine(at_op op, at_bounds a, at_bounds b)
     }
 }
 
-static at_bounds bounds_of_node(const at_node *node, const at_bounds *slots)
+static at_bounds bounds_of_node(const at_expr_node *node, const at_bounds *slots)
 {
     if (node->op == AT_OP_CONSTANT) {
         return at_bounds_of(&node->constant, 1);
@@ -104,7 +104,7 @@ static at_bounds bounds_of_node(const at_node *node, const at_bounds *slots)
     return is_exact(a) && is_exact(b) ? combine(node->op, a, b) : unknown;
 }
 
-bool at_node_may_hold(const at_node *node, const at_bounds *slots)
+bool at_expr_node_may_hold(const at_expr_node *node, const at_bounds *slots)
 {
     return truth_of(bounds_of_node(node, slots)).high > 0;
 }

@@ -45,8 +45,8 @@ typedef struct {
     const at_c_variable *variables;
 } emitter;
 
-static void emit_number(const emitter *e, const at_node *node, form wanted);
-static void emit_truth(const emitter *e, const at_node *node, bool enclosed);
+static void emit_number(const emitter *e, const at_expr_node *node, form wanted);
+static void emit_truth(const emitter *e, const at_expr_node *node, bool enclosed);
 
 void at_emit_string(at_text *text, const char *string)
 {
@@ -67,13 +67,13 @@ static void add(const emitter *e, const char *code)
     at_text_add(e->text, code);
 }
 
-static bool is_truth(const at_node *node)
+static bool is_truth(const at_expr_node *node)
 {
     return node->op == AT_OP_NOT || node->op == AT_OP_AND || node->op == AT_OP_OR ||
            AT_OP_COMPARES(node->op);
 }
 
-static bool may_be_word(const emitter *e, const at_node *node)
+static bool may_be_word(const emitter *e, const at_expr_node *node)
 {
     if (node->op == AT_OP_CHOOSE) {
         return may_be_word(e, node->operands[1]) || may_be_word(e, node->operands[2]);
@@ -83,12 +83,12 @@ static bool may_be_word(const emitter *e, const at_node *node)
                : node->op == AT_OP_CONSTANT && node->constant.kind == AT_WORD;
 }
 
-static form own_form(const at_node *node)
+static form own_form(const at_expr_node *node)
 {
-    return at_node_is_real(node, NULL) ? AS_REAL : AS_INTEGER;
+    return at_expr_node_is_real(node, NULL) ? AS_REAL : AS_INTEGER;
 }
 
-static void emit_leaf(const emitter *e, const at_node *node)
+static void emit_leaf(const emitter *e, const at_expr_node *node)
 {
     if (node->op == AT_OP_VARIABLE) {
         add(e, e->variables[node->slot].code);
@@ -115,7 +115,7 @@ static void emit_sizeof(const emitter *e, const at_c_variable *type)
     add(e, "autotune_fail(&ok))");
 }
 
-static void emit_arithmetic(const emitter *e, const at_node *node, form operands)
+static void emit_arithmetic(const emitter *e, const at_expr_node *node, form operands)
 {
     const char *symbol = operands == AS_REAL ? spellings[node->op].symbol : NULL;
     if (symbol) {
@@ -130,7 +130,7 @@ static void emit_arithmetic(const emitter *e, const at_node *node, form operands
     add(e, ")");
 }
 
-static void emit_in_own_form(const emitter *e, const at_node *node, form own)
+static void emit_in_own_form(const emitter *e, const at_expr_node *node, form own)
 {
     if (is_truth(node)) {
         emit_truth(e, node, true);
@@ -153,7 +153,7 @@ static void emit_in_own_form(const emitter *e, const at_node *node, form own)
     }
 }
 
-static void emit_number(const emitter *e, const at_node *node, form wanted)
+static void emit_number(const emitter *e, const at_expr_node *node, form wanted)
 {
     const form own = own_form(node);
     if (own != wanted) {
@@ -165,7 +165,7 @@ static void emit_number(const emitter *e, const at_node *node, form wanted)
 
 /* Compilers warn of comparisons whose outcome they can foresee, as in `(a < b) == 2` or `a == a`.
  * They do not look inside a call. */
-static void emit_compared(const emitter *e, const at_node *node, form wanted, bool hide)
+static void emit_compared(const emitter *e, const at_expr_node *node, form wanted, bool hide)
 {
     hide |= is_truth(node) || node->op == AT_OP_CHOOSE || node->op == AT_OP_SIZEOF;
     add(e, !hide ? "" : wanted == AS_REAL ? "autotune_finite(&ok, " : "autotune_value(");
@@ -173,7 +173,8 @@ static void emit_compared(const emitter *e, const at_node *node, form wanted, bo
     add(e, hide ? ")" : "");
 }
 
-static void emit_comparison(const emitter *e, at_op op, const at_node *a, const at_node *b)
+static void emit_comparison(const emitter *e, at_op op, const at_expr_node *a,
+                            const at_expr_node *b)
 {
     const form common = AT_MAX(own_form(a), own_form(b));
     const bool same = a->op == AT_OP_VARIABLE && b->op == AT_OP_VARIABLE && a->slot == b->slot;
@@ -183,13 +184,13 @@ static void emit_comparison(const emitter *e, at_op op, const at_node *a, const 
 }
 
 /* C has no type for a word or a number, so a choice between them is taken outside the test. */
-static void emit_equality(const emitter *e, const at_node *a, const at_node *b)
+static void emit_equality(const emitter *e, const at_expr_node *a, const at_expr_node *b)
 {
     if (e->text->length > LONGEST_CODE_BYTES) {
         return;
     }
     if (may_be_word(e, b) && (b->op == AT_OP_CHOOSE || !may_be_word(e, a))) {
-        const at_node *first = a;
+        const at_expr_node *first = a;
         a = b;
         b = first;
     }
@@ -216,10 +217,10 @@ static void emit_equality(const emitter *e, const at_node *a, const at_node *b)
     add(e, ")");
 }
 
-static void emit_truth(const emitter *e, const at_node *node, bool enclosed)
+static void emit_truth(const emitter *e, const at_expr_node *node, bool enclosed)
 {
-    const at_node *a = node->operands[0];
-    const at_node *b = node->operands[1];
+    const at_expr_node *a = node->operands[0];
+    const at_expr_node *b = node->operands[1];
     const bool tests_equality = node->op == AT_OP_EQUAL || node->op == AT_OP_UNEQUAL;
     if (tests_equality && (may_be_word(e, a) || may_be_word(e, b))) {
         add(e, node->op == AT_OP_UNEQUAL ? "!" : "");

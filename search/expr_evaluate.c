@@ -35,9 +35,9 @@ typedef struct {
     size_t fault_offset;
 } evaluation;
 
-static at_value evaluate(evaluation *e, const at_node *node);
+static at_value evaluate(evaluation *e, const at_expr_node *node);
 
-static int64_t fail(evaluation *e, const at_node *node, const fault *what)
+static int64_t fail(evaluation *e, const at_expr_node *node, const fault *what)
 {
     if (!e->fault) {
         e->fault = what;
@@ -46,7 +46,7 @@ static int64_t fail(evaluation *e, const at_node *node, const fault *what)
     return 0;
 }
 
-static double to_real(evaluation *e, const at_node *node, at_value value)
+static double to_real(evaluation *e, const at_expr_node *node, at_value value)
 {
     if (value.kind == AT_WORD) {
         return (double)fail(e, node, &word_as_number);
@@ -54,7 +54,7 @@ static double to_real(evaluation *e, const at_node *node, at_value value)
     return value.kind == AT_REAL ? value.real : (double)value.integer;
 }
 
-static int64_t to_integer(evaluation *e, const at_node *node, at_value value)
+static int64_t to_integer(evaluation *e, const at_expr_node *node, at_value value)
 {
     if (value.kind == AT_INTEGER) {
         return value.integer;
@@ -66,18 +66,18 @@ static int64_t to_integer(evaluation *e, const at_node *node, at_value value)
     return real == trunc(real) ? (int64_t)real : fail(e, node, &fraction);
 }
 
-static bool is_true(evaluation *e, const at_node *node)
+static bool is_true(evaluation *e, const at_expr_node *node)
 {
     return to_real(e, node, evaluate(e, node)) != 0;
 }
 
-static int64_t multiply(evaluation *e, const at_node *node, int64_t a, int64_t b)
+static int64_t multiply(evaluation *e, const at_expr_node *node, int64_t a, int64_t b)
 {
     int64_t product = 0;
     return __builtin_mul_overflow(a, b, &product) ? fail(e, node, &overflow) : product;
 }
 
-static int64_t divide(evaluation *e, const at_node *node, int64_t a, int64_t b)
+static int64_t divide(evaluation *e, const at_expr_node *node, int64_t a, int64_t b)
 {
     if (b == 0) {
         return fail(e, node, &zero_divisor);
@@ -92,7 +92,7 @@ static int64_t divide(evaluation *e, const at_node *node, int64_t a, int64_t b)
     return node->op == AT_OP_ROUND_UP ? multiply(e, node, quotient, b) : quotient;
 }
 
-static int64_t shift(evaluation *e, const at_node *node, int64_t a, int64_t bits)
+static int64_t shift(evaluation *e, const at_expr_node *node, int64_t a, int64_t bits)
 {
     if (bits < 0 || bits > 63) {
         return fail(e, node, &bad_shift);
@@ -104,7 +104,7 @@ static int64_t shift(evaluation *e, const at_node *node, int64_t a, int64_t bits
     return shifted >> bits == a ? shifted : fail(e, node, &overflow);
 }
 
-static int64_t on_integers(evaluation *e, const at_node *node, int64_t a, int64_t b)
+static int64_t on_integers(evaluation *e, const at_expr_node *node, int64_t a, int64_t b)
 {
     int64_t sum = 0;
     switch (node->op) {
@@ -132,7 +132,7 @@ static int64_t on_integers(evaluation *e, const at_node *node, int64_t a, int64_
     }
 }
 
-static double on_reals(evaluation *e, const at_node *node, double a, double b)
+static double on_reals(evaluation *e, const at_expr_node *node, double a, double b)
 {
     switch (node->op) {
     case AT_OP_ADD:
@@ -150,7 +150,7 @@ static double on_reals(evaluation *e, const at_node *node, double a, double b)
     }
 }
 
-static bool compare(evaluation *e, const at_node *node, at_value a, at_value b)
+static bool compare(evaluation *e, const at_expr_node *node, at_value a, at_value b)
 {
     const at_op op = node->op;
     int order = 0;
@@ -177,7 +177,7 @@ typedef struct {
     unsigned literals; /* a bit for each term that is a plain number */
 } term_list;
 
-static void collect_terms(evaluation *e, const at_node *node, bool negated, term_list *terms)
+static void collect_terms(evaluation *e, const at_expr_node *node, bool negated, term_list *terms)
 {
     if (node->op == AT_OP_ADD || node->op == AT_OP_SUBTRACT) {
         collect_terms(e, node->operands[0], negated, terms);
@@ -191,7 +191,7 @@ static void collect_terms(evaluation *e, const at_node *node, bool negated, term
 
 /* Whether some of the dividend's terms, a plain number among them, add up to divisor - 1. That
  * covers (n + b - 1) / b, (b - 1 + n) / b and (n + 255) / 256. */
-static bool pads_dividend(const evaluation *e, const at_node *division, int64_t divisor)
+static bool pads_dividend(const evaluation *e, const at_expr_node *division, int64_t divisor)
 {
     evaluation quiet = {.expr = e->expr, .slots = e->slots};
     term_list terms = {0};
@@ -208,7 +208,7 @@ static bool pads_dividend(const evaluation *e, const at_node *division, int64_t 
     return false;
 }
 
-static at_value evaluate_binary(evaluation *e, const at_node *node)
+static at_value evaluate_binary(evaluation *e, const at_expr_node *node)
 {
     const at_value a = evaluate(e, node->operands[0]);
     const at_value b = evaluate(e, node->operands[1]);
@@ -230,9 +230,9 @@ static at_value evaluate_binary(evaluation *e, const at_node *node)
     return at_integer(result);
 }
 
-static at_value evaluate(evaluation *e, const at_node *node)
+static at_value evaluate(evaluation *e, const at_expr_node *node)
 {
-    const at_node *const *operands = node->operands;
+    const at_expr_node *const *operands = node->operands;
     switch (node->op) {
     case AT_OP_CONSTANT:
         return node->constant;
@@ -251,7 +251,7 @@ static at_value evaluate(evaluation *e, const at_node *node)
         return at_integer(is_true(e, operands[0]) || is_true(e, operands[1]));
     case AT_OP_CHOOSE: {
         const at_value value = evaluate(e, operands[is_true(e, operands[0]) ? 1 : 2]);
-        const bool widens = value.kind == AT_INTEGER && at_node_is_real(node, e->slots);
+        const bool widens = value.kind == AT_INTEGER && at_expr_node_is_real(node, e->slots);
         return widens ? at_real((double)value.integer) : value;
     }
     default:
@@ -298,7 +298,8 @@ at_status at_expr_holds(const at_expr *expr, const at_value *slots, bool *holds,
     return conclude(&e, error);
 }
 
-bool at_node_holds(const at_expr *expr, const at_node *node, const at_value *slots, bool *holds)
+bool at_expr_node_holds(const at_expr *expr, const at_expr_node *node, const at_value *slots,
+                        bool *holds)
 {
     evaluation e = {.expr = expr, .slots = slots};
     *holds = is_true(&e, node);

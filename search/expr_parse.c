@@ -54,9 +54,9 @@ typedef struct {
 #define FAIL(p, offset, ...) \
     (at_error_set((p)->error, at_expr_place_at((p)->expr, offset), __VA_ARGS__), NULL)
 
-static at_node *parse_choice(parser *p);
-static at_node *parse_binary(parser *p, int precedence);
-static at_node *parse_unary(parser *p);
+static at_expr_node *parse_choice(parser *p);
+static at_expr_node *parse_binary(parser *p, int precedence);
+static at_expr_node *parse_unary(parser *p);
 
 static bool advance(parser *p)
 {
@@ -68,7 +68,7 @@ static bool next_is(const parser *p, const char *text)
     return p->token.length == strlen(text) && at_starts_with(p->expr->text + p->token.offset, text);
 }
 
-static at_node *fail_expecting(parser *p, const char *expected)
+static at_expr_node *fail_expecting(parser *p, const char *expected)
 {
     if (p->token.kind == AT_TOKEN_END) {
         return FAIL(p, p->token.offset, "'%s' ends too soon; expected %s", p->expr->key, expected);
@@ -77,21 +77,22 @@ static at_node *fail_expecting(parser *p, const char *expected)
                 p->expr->text + p->token.offset, p->expr->key, expected);
 }
 
-static at_node *leaf(parser *p, at_node node)
+static at_expr_node *leaf(parser *p, at_expr_node node)
 {
     node.weight = 1;
     return at_arena_copy(p->arena, &node, 1, sizeof node);
 }
 
-static at_node *constant(parser *p, at_value value, size_t offset)
+static at_expr_node *constant(parser *p, at_value value, size_t offset)
 {
-    return leaf(p, (at_node){.constant = value, .offset = offset});
+    return leaf(p, (at_expr_node){.constant = value, .offset = offset});
 }
 
-static at_node *branch(parser *p, at_op op, size_t offset, at_node *a, at_node *b, at_node *c)
+static at_expr_node *branch(parser *p, at_op op, size_t offset, at_expr_node *a, at_expr_node *b,
+                            at_expr_node *c)
 {
-    at_node *node = leaf(p, (at_node){.op = op, .offset = offset, .operands = {a, b, c}});
-    node->weight += a->weight + (b ? b->weight : 0) + (c ? c->weight : 0);
+    at_expr_node *node = leaf(p, (at_expr_node){.op = op, .offset = offset, .operands = {a, b, c}});
+    node->weight += (a ? a->weight : 0) + (b ? b->weight : 0) + (c ? c->weight : 0);
     if (node->weight > HEAVIEST) {
         return FAIL(p, offset, "'%s' nests too many chained comparisons; simplify it",
                     p->expr->key);
@@ -100,7 +101,7 @@ static at_node *branch(parser *p, at_op op, size_t offset, at_node *a, at_node *
 }
 
 /* NULL, without an error, when no variable has this name. */
-static at_node *variable(parser *p, const char *name, size_t offset)
+static at_expr_node *variable(parser *p, const char *name, size_t offset)
 {
     for (size_t slot = 0; slot < p->scope->name_count; slot++) {
         if (p->scope->names[slot] && strcmp(p->scope->names[slot], name) == 0) {
@@ -111,14 +112,14 @@ static at_node *variable(parser *p, const char *name, size_t offset)
             if (seen == p->variables.count) {
                 AT_APPEND(p->variables, (at_expr_variable){name, slot});
             }
-            return leaf(p, (at_node){.op = AT_OP_VARIABLE, .slot = slot, .offset = offset});
+            return leaf(p, (at_expr_node){.op = AT_OP_VARIABLE, .slot = slot, .offset = offset});
         }
     }
     return NULL;
 }
 
-static at_node *fail_unknown(parser *p, const char *what, const char *name, size_t offset,
-                             const char *const *known, size_t count)
+static at_expr_node *fail_unknown(parser *p, const char *what, const char *name, size_t offset,
+                                  const char *const *known, size_t count)
 {
     const char *nearest = at_nearest_name(name, known, count);
     if (nearest) {
@@ -135,9 +136,9 @@ static at_node *fail_unknown(parser *p, const char *what, const char *name, size
     return NULL;
 }
 
-static at_node *resolve_name(parser *p, const char *name, size_t offset)
+static at_expr_node *resolve_name(parser *p, const char *name, size_t offset)
 {
-    at_node *node = variable(p, name, offset);
+    at_expr_node *node = variable(p, name, offset);
     if (node) {
         return node;
     }
@@ -162,7 +163,7 @@ static at_node *resolve_name(parser *p, const char *name, size_t offset)
 }
 
 /* A type is no expression, so this reads the text up to the closing parenthesis itself. */
-static at_node *parse_sizeof(parser *p, size_t offset)
+static at_expr_node *parse_sizeof(parser *p, size_t offset)
 {
     const char *text = p->expr->text;
     size_t start = p->token.offset + 1;
@@ -176,7 +177,7 @@ static at_node *parse_sizeof(parser *p, size_t offset)
         length--;
     }
     const char *type = at_arena_format(p->arena, "%.*s", (int)length, text + start);
-    at_node *node = variable(p, type, start);
+    at_expr_node *node = variable(p, type, start);
     if (node) {
         return advance(p) ? branch(p, AT_OP_SIZEOF, offset, node, NULL, NULL) : NULL;
     }
@@ -188,12 +189,12 @@ static at_node *parse_sizeof(parser *p, size_t offset)
     return advance(p) ? constant(p, at_integer((int64_t)size_bytes), offset) : NULL;
 }
 
-static at_node *parse_arguments(parser *p, const char *name, at_op op, size_t offset)
+static at_expr_node *parse_arguments(parser *p, const char *name, at_op op, size_t offset)
 {
-    at_node *node = NULL;
+    at_expr_node *node = NULL;
     size_t count = 0;
     do {
-        at_node *argument = advance(p) ? parse_choice(p) : NULL;
+        at_expr_node *argument = advance(p) ? parse_choice(p) : NULL;
         node = argument && count > 0 ? branch(p, op, offset, node, argument, NULL) : argument;
         count++;
     } while (node && next_is(p, ","));
@@ -211,7 +212,7 @@ static at_node *parse_arguments(parser *p, const char *name, at_op op, size_t of
     return advance(p) ? node : NULL;
 }
 
-static at_node *parse_call(parser *p, const char *name, size_t offset)
+static at_expr_node *parse_call(parser *p, const char *name, size_t offset)
 {
     for (size_t i = 0; i < AT_COUNT(function_names); i++) {
         if (strcmp(function_names[i], name) == 0) {
@@ -223,12 +224,12 @@ static at_node *parse_call(parser *p, const char *name, size_t offset)
     return fail_unknown(p, "function", name, offset, function_names, AT_COUNT(function_names));
 }
 
-static at_node *parse_primary(parser *p)
+static at_expr_node *parse_primary(parser *p)
 {
     const at_token token = p->token;
     const char *text = p->expr->text + token.offset;
     if (next_is(p, "(")) {
-        at_node *inner = advance(p) ? parse_choice(p) : NULL;
+        at_expr_node *inner = advance(p) ? parse_choice(p) : NULL;
         if (inner && !next_is(p, ")")) {
             return fail_expecting(p, "an operator or ')'");
         }
@@ -252,7 +253,7 @@ static at_node *parse_primary(parser *p)
                            : resolve_name(p, name, token.offset);
 }
 
-static at_node *parse_prefixed(parser *p)
+static at_expr_node *parse_prefixed(parser *p)
 {
     const size_t offset = p->token.offset;
     const char sign = p->expr->text[offset];
@@ -260,7 +261,9 @@ static at_node *parse_prefixed(parser *p)
     if (!loose && !next_is(p, "!") && !next_is(p, "-") && !next_is(p, "+") && !next_is(p, "~")) {
         return parse_primary(p);
     }
-    at_node *operand = !advance(p) ? NULL : loose ? parse_binary(p, BELOW_NOT) : parse_unary(p);
+    at_expr_node *operand = !advance(p) ? NULL
+                            : loose     ? parse_binary(p, BELOW_NOT)
+                                        : parse_unary(p);
     if (!operand || sign == '+') {
         return operand;
     }
@@ -272,19 +275,19 @@ static at_node *parse_prefixed(parser *p)
 }
 
 /* All recursion passes through here, which bounds the stack. */
-static at_node *descend(parser *p, at_node *(*parse)(parser *))
+static at_expr_node *descend(parser *p, at_expr_node *(*parse)(parser *))
 {
     if (p->depth > AT_EXPR_DEEPEST) {
         return FAIL(p, p->token.offset, "'%s' nests more than %d levels deep; simplify it",
                     p->expr->key, AT_EXPR_DEEPEST);
     }
     p->depth++;
-    at_node *node = parse(p);
+    at_expr_node *node = parse(p);
     p->depth--;
     return node;
 }
 
-static at_node *parse_unary(parser *p)
+static at_expr_node *parse_unary(parser *p)
 {
     return descend(p, parse_prefixed);
 }
@@ -300,22 +303,22 @@ static const operation *next_operator(const parser *p)
 }
 
 /* Whether adding this to a quotient rounds it up: 1, or a test such as `a % b != 0`. */
-static bool is_correction(const at_node *node)
+static bool is_correction(const at_expr_node *node)
 {
     const at_value one = at_integer(1);
     return node->op == AT_OP_CONSTANT ? at_values_equal(&node->constant, &one, 1)
                                       : node->op >= AT_OP_NOT && node->op <= AT_OP_GREATER_EQUAL;
 }
 
-static at_node *parse_binary(parser *p, int precedence)
+static at_expr_node *parse_binary(parser *p, int precedence)
 {
-    at_node *left = parse_unary(p);
-    at_node *previous = NULL;
+    at_expr_node *left = parse_unary(p);
+    at_expr_node *previous = NULL;
     int previous_precedence = 0;
     const operation *found = NULL;
     while (left && (found = next_operator(p)) && found->precedence >= precedence) {
         const size_t offset = p->token.offset;
-        at_node *right = advance(p) ? parse_binary(p, found->precedence + 1) : NULL;
+        at_expr_node *right = advance(p) ? parse_binary(p, found->precedence + 1) : NULL;
         if (!right) {
             return NULL;
         }
@@ -324,7 +327,7 @@ static at_node *parse_binary(parser *p, int precedence)
             right->rounded_up = is_correction(left);
         }
         if (AT_OP_COMPARES(found->op) && found->precedence == previous_precedence) {
-            at_node *link = branch(p, found->op, offset, previous, right, NULL);
+            at_expr_node *link = branch(p, found->op, offset, previous, right, NULL);
             left = link ? branch(p, AT_OP_AND, offset, left, link, NULL) : NULL;
         } else {
             left = branch(p, found->op, offset, left, right, NULL);
@@ -335,18 +338,18 @@ static at_node *parse_binary(parser *p, int precedence)
     return left;
 }
 
-static at_node *parse_choice(parser *p)
+static at_expr_node *parse_choice(parser *p)
 {
-    at_node *condition = parse_binary(p, LOOSEST);
+    at_expr_node *condition = parse_binary(p, LOOSEST);
     if (!condition || !next_is(p, "?")) {
         return condition;
     }
     const size_t offset = p->token.offset;
-    at_node *yes = advance(p) ? descend(p, parse_choice) : NULL;
+    at_expr_node *yes = advance(p) ? descend(p, parse_choice) : NULL;
     if (yes && !next_is(p, ":")) {
         return fail_expecting(p, "the ':' of 'a ? b : c'");
     }
-    at_node *no = yes && advance(p) ? descend(p, parse_choice) : NULL;
+    at_expr_node *no = yes && advance(p) ? descend(p, parse_choice) : NULL;
     return no ? branch(p, AT_OP_CHOOSE, offset, condition, yes, no) : NULL;
 }
 

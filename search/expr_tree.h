@@ -39,15 +39,15 @@ typedef enum {
 #define AT_OP_KEEPS_REALS(op) ((op) >= AT_OP_ADD && (op) <= AT_OP_MAX)
 
 /* -x is stored as 0 - x, ~x as -1 ^ x, and a chain of comparisons as && over shared operands. */
-typedef struct at_node {
+typedef struct at_expr_node {
     at_op op;
-    const struct at_node *operands[3]; /* NULL past the last */
+    const struct at_expr_node *operands[3]; /* NULL past the last */
     at_value constant;
     size_t slot;
     size_t offset;   /* where its operator stands in the text */
     size_t weight;   /* nodes in it, counting a shared one each time */
     bool rounded_up; /* a division that is followed by a correction, as in `a / b + 1` */
-} at_node;
+} at_expr_node;
 
 typedef struct {
     const char *name;
@@ -55,7 +55,7 @@ typedef struct {
 } at_expr_variable;
 
 struct at_expr {
-    const at_node *root;
+    const at_expr_node *root;
     const char *text;
     const char *key;
     at_place place;
@@ -67,11 +67,12 @@ struct at_expr {
 /* The place of the byte at `offset` in the expression's text. */
 at_place at_expr_place_at(const at_expr *expr, size_t offset);
 
-bool at_node_uses(const at_node *node, size_t slot);
+bool at_expr_node_uses(const at_expr_node *node, size_t slot);
 /* Whether C would give it the type double. NULL `slots` stand for variables that are not reals. */
-bool at_node_is_real(const at_node *node, const at_value *slots);
+bool at_expr_node_is_real(const at_expr_node *node, const at_value *slots);
 /* False if the node, a part of `expr`, cannot be evaluated. Builds no message, so it is quick. */
-bool at_node_holds(const at_expr *expr, const at_node *node, const at_value *slots, bool *holds);
+bool at_expr_node_holds(const at_expr *expr, const at_expr_node *node, const at_value *slots,
+                        bool *holds);
 
 /* Bytes in a type or in a pointer to any type; 0 if unknown. */
 size_t at_expr_size_of(const at_expr *expr, const char *type);
@@ -87,4 +88,4 @@ typedef struct {
 
 at_bounds at_bounds_of(const at_value *values, size_t count);
 /* False only if the node holds for no values within these bounds. */
-bool at_node_may_hold(const at_node *node, const at_bounds *slots);
+bool at_expr_node_may_hold(const at_expr_node *node, const at_bounds *slots);

@@ -13,7 +13,7 @@ enum { SAMPLE_COUNT = 1000, FEW_VALUES = 12 };
 /* A condition, or one operand of its outermost &&. */
 typedef struct {
     const at_expr *condition;
-    const at_node *node;
+    const at_expr_node *node;
     bool complete; /* its parameters are all bound */
 } clause;
 
@@ -63,7 +63,7 @@ static void load(enumeration *e, uint64_t code)
                    e->slots + e->request->first_slot);
 }
 
-static void add_clauses(enumeration *e, const at_expr *condition, const at_node *node)
+static void add_clauses(enumeration *e, const at_expr *condition, const at_expr_node *node)
 {
     if (node->op == AT_OP_AND) {
         add_clauses(e, condition, node->operands[0]);
@@ -75,13 +75,13 @@ static void add_clauses(enumeration *e, const at_expr *condition, const at_node 
 
 /* The unbound parameter with the fewest values that `node` uses (any, for NULL), or SIZE_MAX.
  * `combinations` is set to how many all such parameters make together. */
-static size_t first_unbound(const enumeration *e, const at_node *node, double *combinations)
+static size_t first_unbound(const enumeration *e, const at_expr_node *node, double *combinations)
 {
     const at_parameter *parameters = e->request->parameters;
     size_t first = SIZE_MAX;
     *combinations = 1;
     for (size_t i = 0; i < e->request->parameter_count; i++) {
-        if (!e->bound[i] && (!node || at_node_uses(node, e->request->first_slot + i))) {
+        if (!e->bound[i] && (!node || at_expr_node_uses(node, e->request->first_slot + i))) {
             *combinations *= (double)parameters[i].value_count;
             if (first == SIZE_MAX || parameters[i].value_count < parameters[first].value_count) {
                 first = i;
@@ -117,8 +117,8 @@ static bool passes(enumeration *e, const clause *tested, bool exactly)
 {
     bool holds = true;
     if (!exactly) {
-        holds = at_node_may_hold(tested->node, e->bounds);
-    } else if (!at_node_holds(tested->condition, tested->node, e->slots, &holds)) {
+        holds = at_expr_node_may_hold(tested->node, e->bounds);
+    } else if (!at_expr_node_holds(tested->condition, tested->node, e->slots, &holds)) {
         /* A guard such as `b != 0` may be among the clauses that are still waiting. */
         e->doubtful = holds = true;
     }
@@ -235,7 +235,7 @@ static at_status bind(enumeration *e, size_t index, at_error *error)
     }
     e->bound[index] = true;
     for (clause *c = e->clauses.items; c && c < e->clauses.items + e->clauses.count; c++) {
-        if (at_node_uses(c->node, s.slot)) {
+        if (at_expr_node_uses(c->node, s.slot)) {
             c->complete = is_complete(e, c);
             AT_APPEND(s.clauses, c);
         }
@@ -305,7 +305,9 @@ static at_status enumerate(enumeration *e, at_error *error)
         }
         AT_TRY(bind(e, next, error));
     }
-    qsort(e->codes.items, e->codes.count, sizeof *e->codes.items, at_code_compare);
+    if (e->codes.count > 1) {
+        qsort(e->codes.items, e->codes.count, sizeof *e->codes.items, at_code_compare);
+    }
     return AT_OK;
 }
 

@@ -38,7 +38,7 @@ static void add_pick(at_header_model *model, const at_result *result, const at_v
     for (size_t i = 0; i < spec->size_count; i++) {
         values[i] = sizes ? sizes[i] : at_integer(spec->problems[0][i].kind == AT_INTEGER);
     }
-    for (size_t i = 0; i < spec->parameter_count; i++) {
+    for (size_t i = 0; params && i < spec->parameter_count; i++) {
         values[spec->size_count + i] = params[i];
     }
     AT_APPEND(model->picks, (at_header_pick){.gpu = result ? &result->gpu : NULL,

@@ -13,8 +13,8 @@ __extension__ typedef __int128 wide;
 typedef struct {
     const char *text;
     int level; /* of its outermost operator in C's table; higher binds tighter */
-    wide value;
     bool faulty;
+    wide value;
 } sample;
 
 enum { TERNARY = 0, EQUALITY = 6, RELATION = 7, UNARY = 11, ATOM = 12 };
@@ -114,15 +114,15 @@ static sample combine(at_arena *arena, size_t index, sample a, sample b)
 
 static sample generate(at_arena *arena, gsl_rng *rng, int depth)
 {
-    static const sample atoms[] = {{"0", ATOM, 0, false},
-                                   {"1", ATOM, 1, false},
-                                   {"2", ATOM, 2, false},
-                                   {"7u", ATOM, 7, false},
-                                   {"0x3f", ATOM, 63, false},
-                                   {"n", ATOM, 1500, false},
-                                   {"grid.x", ATOM, 3, false},
-                                   {"3037000500", ATOM, 3037000500, false},
-                                   {"9223372036854775807", ATOM, INT64_MAX, false}};
+    static const sample atoms[] = {{"0", ATOM, false, 0},
+                                   {"1", ATOM, false, 1},
+                                   {"2", ATOM, false, 2},
+                                   {"7u", ATOM, false, 7},
+                                   {"0x3f", ATOM, false, 63},
+                                   {"n", ATOM, false, 1500},
+                                   {"grid.x", ATOM, false, 3},
+                                   {"3037000500", ATOM, false, 3037000500},
+                                   {"9223372036854775807", ATOM, false, INT64_MAX}};
     const size_t choice = gsl_rng_uniform_int(rng, AT_COUNT(binaries) + 10);
     if (depth == 0 || choice >= AT_COUNT(binaries) + 7) {
         return atoms[gsl_rng_uniform_int(rng, AT_COUNT(atoms))];
@@ -138,14 +138,14 @@ static sample generate(at_arena *arena, gsl_rng *rng, int depth)
                            : sign == '!' ? !a.value
                                          : a.value;
         return checked((sample){at_arena_format(arena, "%c%s", sign, at_level(arena, a, UNARY)),
-                                UNARY, value, a.faulty});
+                                UNARY, a.faulty, value});
     }
     const sample b = generate(arena, rng, depth - 1);
     const sample c = generate(arena, rng, depth - 1);
     const sample taken = a.value ? b : c;
     return checked((sample){
         at_arena_format(arena, "%s ? %s : %s", at_level(arena, a, TERNARY + 1), b.text, c.text),
-        TERNARY, taken.value, a.faulty || taken.faulty});
+        TERNARY, a.faulty || taken.faulty, taken.value});
 }
 
 static void random_expressions_equal_the_reference(void **state)
