@@ -1,0 +1,79 @@
+/* Finds a GPU and reads its properties, without creating a context. */
+#include "metrics/device.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "metrics/driver.h"
+
+#define WITHOUT_GPU "Without a GPU, --replay FILE tunes from a recording."
+
+static at_status explain_absence(cudaError_t code, int driver_version, at_error *error)
+{
+    const char *visible = getenv("CUDA_VISIBLE_DEVICES");
+    /* The runtime calls a missing driver "too old"; its version tells the two apart. */
+    if (driver_version == 0 || code == cudaErrorStubLibrary) {
+        return at_fail(error, AT_NO_GPU,
+                       "no usable GPU: no NVIDIA driver is installed (libcuda.so.1 was not "
+                       "found). " WITHOUT_GPU);
+    }
+    if (code == cudaErrorInsufficientDriver) {
+        return at_fail(error, AT_NO_GPU,
+                       "no usable GPU: the NVIDIA driver supports CUDA %d.%d, and this program was "
+                       "built with CUDA %d. Update the driver, or build with an older "
+                       "toolkit. " WITHOUT_GPU,
+                       driver_version / 1000, driver_version % 1000 / 10, CUDART_VERSION / 1000);
+    }
+    if (visible && (code == cudaErrorNoDevice || code == cudaSuccess)) {
+        return at_fail(
+            error, AT_NO_GPU,
+            "no usable GPU: none is visible with CUDA_VISIBLE_DEVICES='%s'. " WITHOUT_GPU, visible);
+    }
+    return at_fail(error, AT_NO_GPU, "no usable GPU: %s. " WITHOUT_GPU,
+                   cudaGetErrorString(code == cudaSuccess ? cudaErrorNoDevice : code));
+}
+
+static void write_uuid(const cudaUUID_t *uuid, char *text, size_t size_bytes)
+{
+    size_t length = (size_t)snprintf(text, size_bytes, "GPU");
+    for (size_t i = 0; i < sizeof uuid->bytes; i++) {
+        const bool starts_group = i == 0 || i == 4 || i == 6 || i == 8 || i == 10;
+        length += (size_t)snprintf(text + length, size_bytes - length, "%s%02x",
+                                   starts_group ? "-" : "", (unsigned char)uuid->bytes[i]);
+    }
+}
+
+at_status at_device_describe(int device, at_gpu *gpu, int *device_count, at_error *error)
+{
+    *gpu = (at_gpu){.runtime_version = CUDART_VERSION};
+    *device_count = 0;
+    const cudaError_t code = cudaGetDeviceCount(device_count);
+    cudaDriverGetVersion(&gpu->driver_version);
+    if (code != cudaSuccess || *device_count == 0) {
+        return explain_absence(code, gpu->driver_version, error);
+    }
+    if (device < 0 || device >= *device_count) {
+        return at_fail(error, AT_NO_GPU,
+                       "there is no device %d: this machine has %d GPU%s, numbered from 0. "
+                       "'autotune devices' lists them.",
+                       device, *device_count, *device_count == 1 ? "" : "s");
+    }
+
+    struct cudaDeviceProp properties;
+    AT_TRY(at_cuda_status(cudaGetDeviceProperties(&properties, device), "read the GPU's properties",
+                          error));
+    snprintf(gpu->name, sizeof gpu->name, "%s", properties.name);
+    write_uuid(&properties.uuid, gpu->uuid, sizeof gpu->uuid);
+    gpu->major = properties.major;
+    gpu->minor = properties.minor;
+    gpu->multiprocessors = properties.multiProcessorCount;
+    gpu->memory_bytes = properties.totalGlobalMem;
+    gpu->l2_bytes = (uint64_t)properties.l2CacheSize;
+    gpu->max_threads = (uint64_t)properties.maxThreadsPerBlock;
+    gpu->max_shared_bytes = properties.sharedMemPerBlockOptin;
+    for (int axis = 0; axis < 3; axis++) {
+        gpu->max_block[axis] = (uint64_t)properties.maxThreadsDim[axis];
+        gpu->max_grid[axis] = (uint64_t)properties.maxGridSize[axis];
+    }
+    return AT_OK;
+}

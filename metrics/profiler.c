@@ -1,0 +1,216 @@
+/* Reads hardware counters for kernel launches, through CUPTI's range profiler.
+ *
+ * Each launch is a range of its own, so rates are over the kernel's time alone. We replay the work
+ * ourselves, which spares CUPTI from saving and restoring device memory for each kernel. */
+#include "metrics/profiler.h"
+
+#include <math.h>
+#include <stdbool.h>
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "metrics/cupti.h"
+
+#define PARAMETERS(type, name, ...) type name = {.structSize = type##_STRUCT_SIZE, __VA_ARGS__}
+#define CALL(function, parameters) AT_CUPTI_CALL(&profiler->cupti, function, &(parameters), error)
+
+enum { MOST_PASSES = 256 };
+
+struct at_profiler {
+    at_cupti cupti;
+    CUcontext context;
+    const char *chip;
+    uint8_t *availability;
+};
+
+/* What one reading holds while it lasts. */
+typedef struct {
+    CUpti_Profiler_Host_Object *host;
+    CUpti_RangeProfiler_Object *ranges;
+    AT_ARRAY(const char *) known; /* the metrics that this GPU has */
+    uint8_t *config;
+    size_t config_bytes;
+    uint8_t *data;
+    size_t data_bytes;
+} reading;
+
+static at_status connect_cupti(at_profiler *profiler, int device, at_error *error)
+{
+    AT_TRY(at_cupti_load(&profiler->cupti, error));
+    PARAMETERS(CUpti_Profiler_Initialize_Params, initialize, .pPriv = NULL);
+    AT_TRY(CALL(cuptiProfilerInitialize, initialize));
+    PARAMETERS(CUpti_Device_GetChipName_Params, chip, .deviceIndex = (size_t)device);
+    AT_TRY(CALL(cuptiDeviceGetChipName, chip));
+    profiler->chip = chip.pChipName;
+
+    PARAMETERS(CUpti_Profiler_GetCounterAvailability_Params, available, .ctx = profiler->context);
+    AT_TRY(CALL(cuptiProfilerGetCounterAvailability, available));
+    profiler->availability = at_allocate(available.counterAvailabilityImageSize, 1);
+    available.pCounterAvailabilityImage = profiler->availability;
+    return CALL(cuptiProfilerGetCounterAvailability, available);
+}
+
+at_status at_profiler_open(const at_driver *driver, int device, at_profiler **profiler,
+                           at_error *error)
+{
+    at_profiler *opened = at_allocate(1, sizeof *opened);
+    driver->cuCtxGetCurrent(&opened->context);
+    const at_status status = connect_cupti(opened, device, error);
+    if (status != AT_OK) {
+        free(opened->availability);
+        free(opened);
+        opened = NULL;
+    }
+    *profiler = opened;
+    return status;
+}
+
+static at_status choose_metrics(const at_profiler *profiler, reading *current,
+                                const char *const *metrics, size_t metric_count, at_error *error)
+{
+    PARAMETERS(CUpti_Profiler_Host_Initialize_Params, host,
+               .profilerType = CUPTI_PROFILER_TYPE_RANGE_PROFILER, .pChipName = profiler->chip,
+               .pCounterAvailabilityImage = profiler->availability);
+    AT_TRY(CALL(cuptiProfilerHostInitialize, host));
+    current->host = host.pHostObject;
+
+    at_status refusal = AT_OK;
+    for (size_t i = 0; i < metric_count; i++) {
+        const char *metric = metrics[i];
+        PARAMETERS(CUpti_Profiler_Host_ConfigAddMetrics_Params, add, .pHostObject = current->host,
+                   .ppMetricNames = &metric, .numMetrics = 1);
+        refusal = CALL(cuptiProfilerHostConfigAddMetrics, add);
+        if (refusal == AT_OK) {
+            AT_APPEND(current->known, metrics[i]);
+        }
+    }
+    if (current->known.count == 0) {
+        return refusal;
+    }
+
+    PARAMETERS(CUpti_Profiler_Host_GetConfigImageSize_Params, size, .pHostObject = current->host);
+    AT_TRY(CALL(cuptiProfilerHostGetConfigImageSize, size));
+    current->config_bytes = size.configImageSize;
+    current->config = at_allocate(current->config_bytes, 1);
+    PARAMETERS(CUpti_Profiler_Host_GetConfigImage_Params, image, .pHostObject = current->host,
+               .configImageSize = current->config_bytes, .pConfigImage = current->config);
+    return CALL(cuptiProfilerHostGetConfigImage, image);
+}
+
+static at_status make_room(const at_profiler *profiler, reading *current, size_t range_count,
+                           at_error *error)
+{
+    PARAMETERS(CUpti_RangeProfiler_Enable_Params, enable, .ctx = profiler->context);
+    AT_TRY(CALL(cuptiRangeProfilerEnable, enable));
+    current->ranges = enable.pRangeProfilerObject;
+
+    PARAMETERS(CUpti_RangeProfiler_GetCounterDataSize_Params, size,
+               .pRangeProfilerObject = current->ranges, .pMetricNames = current->known.items,
+               .numMetrics = current->known.count, .maxNumOfRanges = range_count,
+               .maxNumRangeTreeNodes = (uint32_t)range_count);
+    AT_TRY(CALL(cuptiRangeProfilerGetCounterDataSize, size));
+    current->data_bytes = size.counterDataSize;
+    current->data = at_allocate(current->data_bytes, 1);
+    PARAMETERS(CUpti_RangeProfiler_CounterDataImage_Initialize_Params, data,
+               .pRangeProfilerObject = current->ranges, .counterDataSize = current->data_bytes,
+               .pCounterData = current->data);
+    AT_TRY(CALL(cuptiRangeProfilerCounterDataImageInitialize, data));
+
+    PARAMETERS(CUpti_RangeProfiler_SetConfig_Params, config,
+               .pRangeProfilerObject = current->ranges, .configSize = current->config_bytes,
+               .pConfig = current->config, .counterDataImageSize = current->data_bytes,
+               .pCounterDataImage = current->data, .range = CUPTI_AutoRange,
+               .replayMode = CUPTI_UserReplay, .maxRangesPerPass = range_count,
+               .numNestingLevels = 1, .minNestingLevel = 1, .targetNestingLevel = 1);
+    return CALL(cuptiRangeProfilerSetConfig, config);
+}
+
+static at_status run_passes(const at_profiler *profiler, const reading *current,
+                            const at_workload *workload, at_error *error)
+{
+    bool finished = false;
+    for (int pass = 0; pass < MOST_PASSES && !finished; pass++) {
+        PARAMETERS(CUpti_RangeProfiler_Start_Params, start,
+                   .pRangeProfilerObject = current->ranges);
+        AT_TRY(CALL(cuptiRangeProfilerStart, start));
+        const cudaError_t code = workload->run(workload->context);
+        PARAMETERS(CUpti_RangeProfiler_Stop_Params, stop, .pRangeProfilerObject = current->ranges);
+        const at_status stopped = CALL(cuptiRangeProfilerStop, stop);
+        if (at_cuda_status(code, "launch under the profiler", error) != AT_OK) {
+            return AT_NO_RESULT;
+        }
+        AT_TRY(stopped);
+        finished = stop.isAllPassSubmitted;
+    }
+    PARAMETERS(CUpti_RangeProfiler_DecodeData_Params, decode,
+               .pRangeProfilerObject = current->ranges);
+    AT_TRY(CALL(cuptiRangeProfilerDecodeData, decode));
+
+    /* Ranges are matched to launches by position, which only holds if each launch gave one. */
+    PARAMETERS(CUpti_RangeProfiler_GetCounterDataInfo_Params, info,
+               .pCounterDataImage = current->data, .counterDataImageSize = current->data_bytes);
+    AT_TRY(CALL(cuptiRangeProfilerGetCounterDataInfo, info));
+    if (info.numTotalRanges != workload->launch_count) {
+        return at_fail(error, AT_NO_RESULT,
+                       "CUPTI saw %zu launches where %zu were made, so its counters cannot be "
+                       "matched to configurations. Profile the pick with ncu instead.",
+                       info.numTotalRanges, workload->launch_count);
+    }
+    return AT_OK;
+}
+
+static at_status evaluate(const at_profiler *profiler, const reading *current, size_t range,
+                          const char *const *metrics, size_t metric_count, double *values,
+                          at_error *error)
+{
+    size_t next_known = 0;
+    for (size_t i = 0; i < metric_count; i++) {
+        values[i] = NAN;
+        if (next_known < current->known.count && current->known.items[next_known] == metrics[i]) {
+            PARAMETERS(CUpti_Profiler_Host_EvaluateToGpuValues_Params, value,
+                       .pHostObject = current->host, .pCounterDataImage = current->data,
+                       .counterDataImageSize = current->data_bytes, .rangeIndex = range,
+                       .ppMetricNames = &current->known.items[next_known], .numMetrics = 1,
+                       .pMetricValues = &values[i]);
+            AT_TRY(CALL(cuptiProfilerHostEvaluateToGpuValues, value));
+            next_known++;
+        }
+    }
+    return AT_OK;
+}
+
+static void finish(const at_profiler *profiler, reading *current)
+{
+    if (current->ranges) {
+        PARAMETERS(CUpti_RangeProfiler_Disable_Params, disable,
+                   .pRangeProfilerObject = current->ranges);
+        profiler->cupti.cuptiRangeProfilerDisable(&disable);
+    }
+    if (current->host) {
+        PARAMETERS(CUpti_Profiler_Host_Deinitialize_Params, host, .pHostObject = current->host);
+        profiler->cupti.cuptiProfilerHostDeinitialize(&host);
+    }
+    free(current->known.items);
+    free(current->config);
+    free(current->data);
+}
+
+at_status at_profiler_read(at_profiler *profiler, const char *const *metrics, size_t metric_count,
+                           const at_workload *workload, double *values, at_error *error)
+{
+    reading current = {0};
+    at_status status = choose_metrics(profiler, &current, metrics, metric_count, error);
+    if (status == AT_OK) {
+        /* One range to spare, so that a launch too many is noticed. */
+        status = make_room(profiler, &current, workload->launch_count + 1, error);
+    }
+    if (status == AT_OK) {
+        status = run_passes(profiler, &current, workload, error);
+    }
+    for (size_t i = 0; i < workload->wanted_count && status == AT_OK; i++) {
+        status = evaluate(profiler, &current, workload->wanted[i], metrics, metric_count,
+                          values + i * metric_count, error);
+    }
+    finish(profiler, &current);
+    return status;
+}

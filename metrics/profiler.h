@@ -1,0 +1,27 @@
+/* Reads hardware counters for kernel launches, through CUPTI's range profiler. */
+#pragma once
+
+#include <stddef.h>
+
+#include "metrics/driver.h"
+
+typedef struct at_profiler at_profiler;
+
+/* Work that can be run again and again, since counters may need several passes. */
+typedef struct {
+    /* Enqueues the work. Every call launches the same kernels in the same order. */
+    cudaError_t (*run)(void *context);
+    void *context;
+    size_t launch_count;  /* kernels that one run launches */
+    const size_t *wanted; /* the positions among them whose counters are wanted */
+    size_t wanted_count;
+} at_workload;
+
+/* For the current context. The profiler lasts as long as the process. Failures here and below are
+ * AT_NO_RESULT, with the cause and the way out. */
+at_status at_profiler_open(const at_driver *driver, int device, at_profiler **profiler,
+                           at_error *error);
+
+/* Writes `metric_count` values for each wanted launch. A metric that this GPU lacks gives NaN. */
+at_status at_profiler_read(at_profiler *profiler, const char *const *metrics, size_t metric_count,
+                           const at_workload *workload, double *values, at_error *error);
