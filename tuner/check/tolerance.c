@@ -1,0 +1,58 @@
+/* Default tolerances, by type and by the data's scale. */
+#include "tuner/check/tolerance.h"
+
+#include <math.h>
+
+typedef struct {
+    double relative;
+    double of_scale;
+} tolerances;
+
+static tolerances defaults_for(at_scalar scalar)
+{
+    switch (scalar) {
+    case AT_BFLOAT16:
+        return (tolerances){1.6e-2, 5e-2};
+    case AT_HALF:
+        return (tolerances){4e-3, 2e-2};
+    case AT_FLOAT:
+        return (tolerances){5e-5, 1e-4};
+    case AT_DOUBLE:
+        return (tolerances){1e-11, 1e-10};
+    default:
+        return (tolerances){0, 0};
+    }
+}
+
+at_scalar at_coarser(at_scalar a, at_scalar b)
+{
+    return defaults_for(b).relative > defaults_for(a).relative ? b : a;
+}
+
+double at_relative_tolerance(const at_plan *plan, at_scalar precision)
+{
+    return isnan(plan->rtol) ? defaults_for(precision).relative : plan->rtol;
+}
+
+/* An absolute tolerance is for results that cancel to nearly zero, which shows as spread: sums of
+ * positive terms get almost none. The mean magnitude caps it, or a few huge values would excuse
+ * all the rest. */
+static double scale_of(const at_test_findings *findings)
+{
+    if (findings->count == 0) {
+        return 0;
+    }
+    const double mean = findings->sum / findings->count;
+    const double spread = sqrt(fmax(findings->square_sum / findings->count - mean * mean, 0));
+    const double scale = fmin(spread, findings->absolute_sum / findings->count);
+    return isfinite(scale) ? scale : 0;
+}
+
+double at_absolute_tolerance(const at_plan *plan, at_scalar precision,
+                             const at_test_findings *findings)
+{
+    if (!isnan(plan->atol)) {
+        return plan->atol;
+    }
+    return (isnan(plan->rtol) ? defaults_for(precision).of_scale : plan->rtol) * scale_of(findings);
+}
