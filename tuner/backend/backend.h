@@ -5,11 +5,10 @@
 #include "metrics/catalog.h"
 #include "metrics/gpu.h"
 #include "search/value.h"
+#include "tuner/check/checker.h"
 #include "tuner/compile/module.h"
 #include "tuner/results/outcome.h"
 #include "tuner/spec/plan.h"
-
-typedef struct at_checker at_checker;
 
 /* One configuration, ready to run. It stays valid and unchanged until the next `begin`. */
 typedef struct {
@@ -59,6 +58,9 @@ typedef struct {
     bool compiles;
     /* Cheap: creates no context. */
     at_status (*describe)(void *state, at_gpu *gpu, at_error *error);
+    /* Takes this process's turn on the device, until `destroy`. False while another has it. May be
+     * NULL. */
+    bool (*claim)(void *state);
     /* Starts bringing the device up, without waiting for it. May be NULL. */
     at_status (*wake)(void *state, at_error *error);
     at_status (*begin)(void *state, const at_session *session, at_error *error);
@@ -75,7 +77,8 @@ typedef struct {
     at_status (*count)(void *state, const at_trial *const *trials, size_t count,
                        const at_counter *counters, size_t counter_count, double timeout_s,
                        double *values, at_error *error);
-    /* What was seen since `begin`, and whether samples were taken behind a gate. May be NULL. */
+    /* What was seen since the last call, and whether samples are taken behind a gate. May be NULL.
+     */
     void (*conditions)(void *state, at_conditions *conditions, bool *gated);
     void (*destroy)(void *state);
 } at_backend_type;

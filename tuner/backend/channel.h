@@ -1,0 +1,21 @@
+/* Framed messages over a socket, with deadlines, so that neither side can block the other. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/text.h"
+
+typedef enum {
+    AT_CHANNEL_OK,
+    AT_CHANNEL_CLOSED,
+    AT_CHANNEL_SILENT,  /* the deadline passed */
+    AT_CHANNEL_GARBLED, /* what came was no message */
+    AT_CHANNEL_INTERRUPTED
+} at_channel_status;
+
+/* Deadlines are on at_now_s's clock, and may be INFINITY. */
+at_channel_status at_channel_send(int socket, uint32_t kind, const at_text *payload,
+                                  double deadline_s);
+/* Replaces the contents of `payload`, which the caller frees. */
+at_channel_status at_channel_receive(int socket, uint32_t *kind, at_text *payload,
+                                     double deadline_s);

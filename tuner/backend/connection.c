@@ -1,0 +1,175 @@
+/* One worker process, from the parent's side. */
+#include "tuner/backend/connection.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <math.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "tuner/backend/gpu_backend.h"
+
+#define SENDING_PATIENCE_S 60.0
+
+/* In a process group of its own, so that Ctrl-C reaches only the parent, and without our standard
+ * output, where a kernel's printf would spoil the results. */
+static int spawn_worker(pid_t *pid, int socket, int device)
+{
+    const char *chosen = getenv("AUTOTUNE_WORKER");
+    char name[] = "autotune";
+    char mode[] = AT_WORKER_ARGUMENT;
+    char number[16];
+    snprintf(number, sizeof number, "%d", device);
+    char *const arguments[] = {name, mode, number, NULL};
+
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, socket, AT_WORKER_SOCKET);
+    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
+    const int cause = posix_spawn(pid, chosen ? chosen : "/proc/self/exe", &actions, &attributes,
+                                  arguments, environ);
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&actions);
+    return cause;
+}
+
+void at_connection_open(at_connection *connection, int device)
+{
+    *connection = (at_connection){0};
+    int ends[2];
+    int cause = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0 ? 0 : errno;
+    if (cause == 0) {
+        cause = spawn_worker(&connection->pid, ends[1], device);
+        connection->socket = ends[0];
+        close(ends[1]);
+        if (cause != 0) {
+            close(ends[0]);
+        }
+    }
+    if (cause != 0) {
+        connection->pid = 0;
+        connection->status = AT_CHANNEL_CLOSED;
+        snprintf(connection->loss, sizeof connection->loss, "could not be started (%s)",
+                 strerror(cause));
+    }
+}
+
+static int end_worker(at_connection *connection)
+{
+    int ending = 0;
+    kill(connection->pid, SIGKILL);
+    close(connection->socket);
+    while (waitpid(connection->pid, &ending, 0) < 0 && errno == EINTR) {
+    }
+    connection->pid = 0;
+    return ending;
+}
+
+void at_connection_close(at_connection *connection)
+{
+    if (connection->pid != 0) {
+        end_worker(connection);
+        connection->status = AT_CHANNEL_CLOSED;
+    }
+}
+
+static void note_loss(at_connection *connection, double patience_s)
+{
+    const int ending = end_worker(connection);
+    char *loss = connection->loss;
+    if (connection->status == AT_CHANNEL_SILENT) {
+        snprintf(loss, sizeof connection->loss, "did not answer for %.3g s", patience_s);
+    } else if (connection->status == AT_CHANNEL_GARBLED) {
+        snprintf(loss, sizeof connection->loss, "sent a garbled answer");
+    } else if (WIFSIGNALED(ending)) {
+        snprintf(loss, sizeof connection->loss, "was ended by signal %d (%s)", WTERMSIG(ending),
+                 strsignal(WTERMSIG(ending)));
+    } else {
+        snprintf(loss, sizeof connection->loss, "exited with status %d", WEXITSTATUS(ending));
+    }
+}
+
+void at_connection_tell(at_connection *connection, at_message_kind kind, const at_text *payload)
+{
+    if (connection->status == AT_CHANNEL_OK) {
+        connection->status =
+            at_channel_send(connection->socket, kind, payload, at_now_s() + SENDING_PATIENCE_S);
+    }
+}
+
+static bool is_sound_verdict(const at_verdict *verdict)
+{
+    return (unsigned)verdict->status < AT_CONFIG_STATUS_COUNT &&
+           memchr(verdict->reason, '\0', sizeof verdict->reason);
+}
+
+static bool is_sound_batch(const at_batch *batch, size_t count, const double *times_us)
+{
+    const bool failed = batch->verdict.status != AT_CONFIG_OK;
+    if (batch->timed > count ||
+        (failed ? batch->culprit < batch->timed || batch->culprit >= count : batch->timed == 0)) {
+        return false;
+    }
+    for (size_t i = 0; i < batch->timed; i++) {
+        if (!isfinite(times_us[i]) || times_us[i] <= 0) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool read_reply(const at_text *payload, at_message_kind asked, at_reply *reply,
+                       double *values, size_t value_count)
+{
+    if (payload->length != sizeof *reply + value_count * sizeof *values) {
+        return false;
+    }
+    memcpy(reply, payload->data, sizeof *reply);
+    if (value_count > 0) {
+        memcpy(values, payload->data + sizeof *reply, value_count * sizeof *values);
+    }
+    return (unsigned)reply->status < AT_INTERRUPTED &&
+           memchr(reply->message, '\0', sizeof reply->message) &&
+           memchr(reply->gpu.name, '\0', sizeof reply->gpu.name) &&
+           memchr(reply->gpu.uuid, '\0', sizeof reply->gpu.uuid) &&
+           is_sound_verdict(&reply->check.verdict) && is_sound_verdict(&reply->batch.verdict) &&
+           isfinite(reply->check.time_us) &&
+           (asked != AT_MESSAGE_SAMPLE || reply->status != AT_OK ||
+            is_sound_batch(&reply->batch, value_count, values));
+}
+
+at_channel_status at_connection_ask(at_connection *connection, at_message_kind kind,
+                                    const at_request *request, double patience_s, at_reply *reply,
+                                    double *values)
+{
+    at_text payload = {0};
+    at_request_write(&payload, request);
+    at_connection_tell(connection, kind, &payload);
+
+    uint32_t answer = AT_MESSAGE_PULSE;
+    while (connection->status == AT_CHANNEL_OK && answer == AT_MESSAGE_PULSE) {
+        connection->status =
+            at_channel_receive(connection->socket, &answer, &payload, at_now_s() + patience_s);
+    }
+    if (connection->status == AT_CHANNEL_OK &&
+        (answer != AT_MESSAGE_REPLY ||
+         !read_reply(&payload, kind, reply, values, at_reply_value_count(kind, request)))) {
+        connection->status = AT_CHANNEL_GARBLED;
+    }
+    free(payload.data);
+    if (connection->status != AT_CHANNEL_OK && connection->pid != 0) {
+        note_loss(connection, patience_s);
+    }
+    return connection->status;
+}

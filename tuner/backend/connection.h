@@ -1,0 +1,28 @@
+/* One worker process, from the parent's side: starting it, asking it, and ending it. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "tuner/backend/channel.h"
+#include "tuner/backend/protocol.h"
+
+typedef struct {
+    pid_t pid; /* 0 when there is no worker */
+    int socket;
+    /* Once anything but OK, nothing more is sent, and asking gives this at once. */
+    at_channel_status status;
+    char loss[128]; /* how the worker was lost: "was ended by signal 11 (Segmentation fault)" */
+} at_connection;
+
+/* A failure to start shows as a loss when the worker is first asked. */
+void at_connection_open(at_connection *connection, int device);
+/* Kills the worker and waits until it is gone. Harmless when there is none. */
+void at_connection_close(at_connection *connection);
+
+void at_connection_tell(at_connection *connection, at_message_kind kind, const at_text *payload);
+
+/* Sends a request and waits for a sound reply and its values. The worker may be silent
+ * for `patience_s` at a time. On any failure it is closed, and `loss` says what happened. */
+at_channel_status at_connection_ask(at_connection *connection, at_message_kind kind,
+                                    const at_request *request, double patience_s, at_reply *reply,
+                                    double *values);

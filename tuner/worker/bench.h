@@ -1,0 +1,69 @@
+/* All that the worker holds, and the steps that checking, sampling and counting share. */
+#pragma once
+
+#include "metrics/gate.h"
+#include "metrics/monitor.h"
+#include "metrics/profiler.h"
+#include "tuner/worker/runnable.h"
+
+/* Samples in flight. Enough to keep the GPU busy; too few to fill the driver's queue. */
+enum { AT_LANES = 8 };
+
+/* The events and the findings of one launch in flight. */
+typedef struct {
+    cudaEvent_t ready; /* the user's kernels may run from here */
+    cudaEvent_t start;
+    cudaEvent_t stop;
+    at_published *published; /* mapped host memory */
+    at_u64 serial;           /* it holds this one's findings once it shows this */
+} at_lane;
+
+typedef struct {
+    int device;
+    bool has_context;
+    at_stream stream;
+    at_gate gate;
+    at_monitor *monitor;
+    at_profiler *profiler;
+    at_findings *findings; /* on the device */
+    at_lane lanes[AT_LANES];
+    at_u64 serial;
+    double pulsed_at_s;
+    bool spent; /* the context is ruined or suspect */
+
+    /* The session's. */
+    at_arena arena;
+    bool warm_cache;
+    bool inputs_were_damaged;
+    at_buffers buffers;
+    AT_ARRAY(at_device_module) modules;
+    AT_ARRAY(at_runnable *) runnables; /* by trial id; NULL for those not sent */
+} at_bench;
+
+/* Each does only what has not been done yet. Beginning needs module 0, the helpers. */
+at_status at_bench_describe(at_bench *bench, int *device_count, at_error *error);
+at_status at_bench_wake(at_bench *bench, at_error *error);
+at_status at_bench_begin(at_bench *bench, const at_request *request, at_error *error);
+void at_bench_end(at_bench *bench);
+
+/* Tells the parent that the worker is alive, if that is due. */
+void at_bench_pulse(at_bench *bench);
+
+/* Enqueues restoring the buffers and setting the cache's state. For a warm cache that takes a
+ * launch of the trial, which only `rehearse` allows. The lane may be NULL. */
+cudaError_t at_bench_stage(at_bench *bench, const at_runnable *runnable, at_lane *lane,
+                           bool rehearse);
+/* Enqueues the timed launch. */
+cudaError_t at_bench_time(at_bench *bench, const at_runnable *runnable, at_lane *lane);
+/* Enqueues moving the findings to the lane. */
+cudaError_t at_bench_publish(at_bench *bench, const at_runnable *runnable, at_lane *lane);
+
+/* Wait for the lane's timed launch, and for its findings. False, with a verdict, on a fault or a
+ * timeout. A launch whose findings have arrived is never blamed for a later one's fault. */
+bool at_bench_await_launch(at_bench *bench, const at_lane *lane, double timeout_s,
+                           at_verdict *verdict);
+bool at_bench_await_findings(at_bench *bench, const at_lane *lane, at_verdict *verdict);
+/* False, with a verdict, unless `code` is cudaSuccess. */
+bool at_bench_succeeded(at_bench *bench, cudaError_t code, at_verdict *verdict);
+/* NaN once the context is ruined. */
+double at_lane_time_us(const at_lane *lane);

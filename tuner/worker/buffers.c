@@ -1,0 +1,251 @@
+/* A session's device buffers. */
+#include "tuner/worker/buffers.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { UPLOAD_CHUNK_BYTES = 4 << 20 };
+
+_Static_assert((int)AT_MOST_BUFFERS <= (int)AT_MOST_GUARDED &&
+                   (int)AT_MOST_BUFFERS <= (int)AT_MOST_TESTS,
+               "every buffer needs guards and a test");
+
+size_t at_buffer_bytes(const at_buffer *buffer)
+{
+    return buffer->count * at_type_size(buffer->type);
+}
+
+bool at_buffer_is_compared(const at_buffer *buffer)
+{
+    return buffer->role == AT_ROLE_OUT || buffer->role == AT_ROLE_INOUT;
+}
+
+static bool is_filled_from_file(const at_buffer *buffer)
+{
+    return buffer->role != AT_ROLE_OUT && buffer->fill.kind == AT_FILL_FILE;
+}
+
+/* One allocation that a plan needs and that is not there yet. */
+typedef struct {
+    void **address;
+    size_t size_bytes;
+    const at_fill *file; /* its contents, or NULL */
+} allocation;
+
+static at_status upload(const allocation *target, at_error *error)
+{
+    FILE *file = fopen(target->file->path, "rbe");
+    bool readable = file && fseeko(file, (off_t)target->file->offset_bytes, SEEK_SET) == 0;
+    const char *cause = readable ? "it has become shorter" : strerror(errno);
+    char *chunk = at_allocate(UPLOAD_CHUNK_BYTES, 1);
+    cudaError_t code = cudaSuccess;
+    for (size_t done = 0; readable && code == cudaSuccess && done < target->size_bytes;) {
+        const size_t size_bytes = AT_MIN(target->size_bytes - done, UPLOAD_CHUNK_BYTES);
+        readable = fread(chunk, 1, size_bytes, file) == size_bytes;
+        code =
+            cudaMemcpy((char *)*target->address + done, chunk, size_bytes, cudaMemcpyHostToDevice);
+        done += size_bytes;
+    }
+    free(chunk);
+    if (file) {
+        fclose(file);
+    }
+    if (!readable) {
+        return at_fail(error, AT_BAD_INPUT, "cannot read '%s': %s", target->file->path, cause);
+    }
+    /* A copy from pageable memory may return before it has arrived. */
+    return at_cuda_status(code == cudaSuccess ? cudaDeviceSynchronize() : code,
+                          "copy a file to the GPU", error);
+}
+
+static at_view flat_view(const at_buffer *buffer, void *data)
+{
+    return (at_view){.data = data,
+                     .count = buffer->count * buffer->type.lanes,
+                     .scalar = (int)buffer->type.scalar};
+}
+
+/* Frees what is too small, and lists what is missing: at most three allocations per buffer. */
+static size_t list_missing(at_buffers *buffers, const at_plan *plan, bool is_reference,
+                           allocation *missing)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < plan->buffer_count; i++) {
+        const at_buffer *buffer = &plan->buffers[i];
+        const size_t size_bytes = at_buffer_bytes(buffer);
+        at_slot *slot = &buffers->slots[i];
+        if (!slot->allocation || slot->capacity_bytes < size_bytes) {
+            cudaFree(slot->allocation);
+            slot->allocation = NULL;
+            slot->view.data = NULL;
+            slot->capacity_bytes = AT_MAX(slot->capacity_bytes, size_bytes);
+            missing[count++] = (allocation){
+                &slot->allocation, slot->capacity_bytes + 2 * (size_t)AT_GUARD_BYTES, NULL};
+        }
+        if (is_filled_from_file(buffer) && !slot->original) {
+            missing[count++] = (allocation){&slot->original, size_bytes, &buffer->fill};
+        }
+        const bool from_file = plan->verify == AT_VERIFY_FILES && buffer->expected.path;
+        if (is_reference ? at_buffer_is_compared(buffer) : from_file && !slot->expected.data) {
+            cudaFree(slot->expected.data);
+            slot->expected = flat_view(buffer, NULL);
+            missing[count++] = (allocation){&slot->expected.data, size_bytes,
+                                            from_file ? &buffer->expected : NULL};
+        }
+    }
+    return count;
+}
+
+static void refuse(at_verdict *verdict, double needed_bytes, size_t free_bytes, size_t total_bytes)
+{
+    char *needed = at_format_bytes(needed_bytes);
+    char *available = at_format_bytes((double)free_bytes);
+    char *total = at_format_bytes((double)total_bytes);
+    verdict->status = AT_CONFIG_REFUSED;
+    snprintf(verdict->reason, sizeof verdict->reason,
+             "its buffers need %s of GPU memory, and %s of %s is free; tune a smaller size with "
+             "--set, or free some",
+             needed, available, total);
+    free(needed);
+    free(available);
+    free(total);
+}
+
+at_status at_buffers_reserve(at_buffers *buffers, const at_plan *plan, bool is_reference,
+                             at_verdict *verdict, at_error *error)
+{
+    size_t capacities_bytes[AT_MOST_BUFFERS];
+    for (size_t i = 0; i < AT_MOST_BUFFERS; i++) {
+        capacities_bytes[i] = buffers->slots[i].capacity_bytes;
+    }
+    allocation missing[3 * AT_MOST_BUFFERS];
+    const size_t count = list_missing(buffers, plan, is_reference, missing);
+    if (count == 0) {
+        return AT_OK;
+    }
+    double needed_bytes = 0;
+    for (size_t i = 0; i < count; i++) {
+        needed_bytes += (double)missing[i].size_bytes;
+    }
+    size_t free_bytes = 0;
+    size_t total_bytes = 0;
+    AT_TRY(
+        at_cuda_status(cudaMemGetInfo(&free_bytes, &total_bytes), "read the free memory", error));
+    bool fits = needed_bytes <= (double)free_bytes;
+    for (size_t i = 0; i < count && fits; i++) {
+        fits = cudaMalloc(missing[i].address, AT_MAX(missing[i].size_bytes, 1)) == cudaSuccess;
+        if (fits && missing[i].file) {
+            AT_TRY(upload(&missing[i], error));
+        }
+    }
+    if (!fits) {
+        refuse(verdict, needed_bytes, free_bytes, total_bytes);
+        /* Back to the sizes that fitted, for the configurations that are still to come. */
+        for (size_t i = 0; i < plan->buffer_count; i++) {
+            if (!buffers->slots[i].allocation) {
+                buffers->slots[i].capacity_bytes = capacities_bytes[i];
+            }
+        }
+    }
+    return AT_OK;
+}
+
+static at_view describe(const at_buffers *buffers, const at_plan *plan, size_t index)
+{
+    const at_buffer *buffer = &plan->buffers[index];
+    const at_fill *fill = &buffer->fill;
+    const at_slot *slot = &buffers->slots[index];
+    at_view view = flat_view(buffer, (unsigned char *)slot->allocation + AT_GUARD_BYTES);
+    view.original = slot->original;
+    /* Any odd multiplier sets the buffers' streams far apart; this one is unrelated to the step. */
+    view.key = ((at_u64)buffers->seed << 8 | index) * 0xD1342543DE82EF95ULL;
+    view.fill = buffer->role == AT_ROLE_OUT ? AT_FILL_POISON : (int)fill->kind;
+    if (fill->kind == AT_FILL_RANDINT ||
+        (fill->kind == AT_FILL_CONSTANT && !AT_SCALAR_IS_REAL(buffer->type.scalar))) {
+        view.first.integer = fill->low;
+        view.second.integer = fill->high;
+    } else {
+        view.first.real = fill->a;
+        view.second.real = fill->b;
+    }
+    return view;
+}
+
+static bool same_view(const at_view *a, const at_view *b)
+{
+    return a->data == b->data && a->count == b->count && a->scalar == b->scalar &&
+           a->fill == b->fill && a->first.integer == b->first.integer &&
+           a->second.integer == b->second.integer;
+}
+
+cudaError_t at_buffers_restore(at_buffers *buffers, at_stream *stream, const at_plan *plan,
+                               bool poison)
+{
+    bool guards_moved = false;
+    for (size_t i = 0; i < plan->buffer_count; i++) {
+        const at_role role = plan->buffers[i].role;
+        at_view view = describe(buffers, plan, i);
+        const bool changed = !same_view(&view, &buffers->slots[i].view);
+        buffers->slots[i].view = view;
+        guards_moved |= changed;
+        buffers->inputs_digested &= !(changed && role == AT_ROLE_IN);
+        if (changed || (role != AT_ROLE_IN && (poison || role != AT_ROLE_OUT))) {
+            AT_CUDA_TRY(at_stream_run(stream, stream->helpers[AT_HELPER_FILL], view.count, 1,
+                                      (void *[]){&view}));
+        }
+    }
+    if (!guards_moved) {
+        return cudaSuccess;
+    }
+    at_guards guards = at_buffers_guards(buffers, plan);
+    return at_stream_run(stream, stream->helpers[AT_HELPER_WRITE_GUARDS], AT_GUARD_BYTES,
+                         2 * (unsigned)plan->buffer_count, (void *[]){&guards});
+}
+
+cudaError_t at_buffers_keep_as_expected(at_buffers *buffers, const at_stream *stream,
+                                        const at_plan *plan)
+{
+    for (size_t i = 0; i < plan->buffer_count; i++) {
+        const at_slot *slot = &buffers->slots[i];
+        if (at_buffer_is_compared(&plan->buffers[i])) {
+            AT_CUDA_TRY(cudaMemcpyAsync(slot->expected.data, slot->view.data,
+                                        at_buffer_bytes(&plan->buffers[i]),
+                                        cudaMemcpyDeviceToDevice, stream->handle));
+        }
+    }
+    return cudaSuccess;
+}
+
+at_guards at_buffers_guards(const at_buffers *buffers, const at_plan *plan)
+{
+    at_guards guards = {{0}};
+    for (size_t i = 0; i < plan->buffer_count; i++) {
+        unsigned char *start = buffers->slots[i].allocation;
+        guards.starts[2 * i] = start;
+        guards.starts[2 * i + 1] = start + AT_GUARD_BYTES + at_buffer_bytes(&plan->buffers[i]);
+    }
+    return guards;
+}
+
+void at_buffers_distrust(at_buffers *buffers)
+{
+    for (size_t i = 0; i < AT_MOST_BUFFERS; i++) {
+        buffers->slots[i].view.data = NULL;
+    }
+}
+
+void at_buffers_free(at_buffers *buffers)
+{
+    for (size_t i = 0; i < AT_MOST_BUFFERS; i++) {
+        void *const owned[] = {buffers->slots[i].allocation, buffers->slots[i].original,
+                               buffers->slots[i].expected.data};
+        for (size_t j = 0; j < AT_COUNT(owned); j++) {
+            if (owned[j]) {
+                cudaFree(owned[j]);
+            }
+        }
+    }
+    *buffers = (at_buffers){0};
+}

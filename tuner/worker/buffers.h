@@ -1,0 +1,45 @@
+/* A session's device buffers: allocating them, guarding them, and restoring their contents.
+ * All plans share them. One whose size depends on the configuration grows to the largest. */
+#pragma once
+
+#include "tuner/backend/backend.h"
+#include "tuner/worker/stream.h"
+
+typedef struct {
+    void *allocation; /* a guard, the data, a guard */
+    size_t capacity_bytes;
+    void *original;   /* the contents of the file that fills it */
+    at_view view;     /* what it holds now; `data` is NULL while that is unknown */
+    at_view expected; /* the reference's output; `data` is NULL without one */
+} at_slot;
+
+typedef struct {
+    uint32_t seed;
+    at_slot slots[AT_MOST_BUFFERS];
+    /* The digest of the `in` buffers as they were filled, once it is known. */
+    bool inputs_digested;
+    at_u64 input_digest;
+} at_buffers;
+
+size_t at_buffer_bytes(const at_buffer *buffer);
+bool at_buffer_is_compared(const at_buffer *buffer);
+
+/* Makes room for the plan and reads its files; not behind a gate. If the GPU has too little memory,
+ * the verdict is `refused`, with the figures. */
+at_status at_buffers_reserve(at_buffers *buffers, const at_plan *plan, bool is_reference,
+                             at_verdict *verdict, at_error *error);
+
+/* Enqueues what gives the buffers their original contents. Without `poison`, outputs keep theirs.
+ */
+cudaError_t at_buffers_restore(at_buffers *buffers, at_stream *stream, const at_plan *plan,
+                               bool poison);
+
+/* Copies the outputs, as what others are compared with. */
+cudaError_t at_buffers_keep_as_expected(at_buffers *buffers, const at_stream *stream,
+                                        const at_plan *plan);
+
+at_guards at_buffers_guards(const at_buffers *buffers, const at_plan *plan);
+
+/* Nothing in them is to be trusted: the next restore writes everything. */
+void at_buffers_distrust(at_buffers *buffers);
+void at_buffers_free(at_buffers *buffers);

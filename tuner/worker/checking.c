@@ -1,0 +1,134 @@
+/* A trial's first launch: ungated, since it may load code, and with its output checked in full. */
+#include <math.h>
+
+#include "tuner/check/tolerance.h"
+#include "tuner/worker/inspection.h"
+#include "tuner/worker/judgement.h"
+#include "tuner/worker/requests.h"
+
+static cudaError_t enqueue_input_digest(at_bench *bench, const at_runnable *runnable, at_lane *lane)
+{
+    AT_CUDA_TRY(
+        at_inspect_inputs(&runnable->sent.plan, &bench->stream, &bench->buffers, bench->findings));
+    return at_bench_publish(bench, runnable, lane);
+}
+
+/* Restores the buffers and learns what the inputs must still be afterwards. */
+static bool stage(at_bench *bench, at_runnable *runnable, at_verdict *verdict)
+{
+    at_buffers *buffers = &bench->buffers;
+    at_lane *lane = &bench->lanes[1];
+    if (!at_bench_succeeded(bench, at_bench_stage(bench, runnable, &bench->lanes[0], false),
+                            verdict)) {
+        return false;
+    }
+    if (!buffers->inputs_digested) {
+        if (!at_bench_succeeded(bench, enqueue_input_digest(bench, runnable, lane), verdict) ||
+            !at_bench_await_findings(bench, lane, verdict)) {
+            return false;
+        }
+        buffers->input_digest = lane->published->findings.input_digest;
+        buffers->inputs_digested = true;
+    }
+    runnable->input_digest = buffers->input_digest;
+    return true;
+}
+
+static cudaError_t enqueue_inspection(at_bench *bench, const at_runnable *runnable, at_lane *lane)
+{
+    AT_CUDA_TRY(at_inspect_outputs(runnable, &bench->stream, &bench->buffers, bench->findings));
+    return enqueue_input_digest(bench, runnable, lane);
+}
+
+static cudaError_t enqueue_launch(at_bench *bench, const at_runnable *runnable, bool is_reference,
+                                  at_lane *lane)
+{
+    AT_CUDA_TRY(at_bench_time(bench, runnable, lane));
+    if (is_reference) {
+        /* It is then compared with itself, which finds NaN and what it left unwritten. */
+        AT_CUDA_TRY(
+            at_buffers_keep_as_expected(&bench->buffers, &bench->stream, &runnable->sent.plan));
+    }
+    return enqueue_inspection(bench, runnable, lane);
+}
+
+/* Sets the absolute tolerances. Returns whether a test failed that a wider one may now pass. */
+static bool learn_tolerances(const at_bench *bench, at_runnable *runnable,
+                             const at_findings *findings)
+{
+    bool worth_again = false;
+    for (size_t test = 0; test < at_test_count(runnable); test++) {
+        const double atol = at_absolute_tolerance(
+            &runnable->sent.plan, at_test_precision(runnable, &bench->buffers, test),
+            &findings->tests[test]);
+        worth_again |= findings->tests[test].failures > 0 && atol > runnable->atols[test];
+        runnable->atols[test] = atol;
+    }
+    return worth_again;
+}
+
+static void launch_and_judge(at_bench *bench, at_runnable *runnable, bool is_reference,
+                             double timeout_s, at_check *check)
+{
+    at_verdict *verdict = &check->verdict;
+    at_lane *lane = &bench->lanes[0];
+    const at_findings *findings = &lane->published->findings;
+    /* The data's scale is not known before the first look, which is therefore the strictest. */
+    learn_tolerances(bench, runnable, &(at_findings){0});
+    if (!stage(bench, runnable, verdict) ||
+        !at_bench_succeeded(bench, enqueue_launch(bench, runnable, is_reference, lane), verdict) ||
+        !at_bench_await_launch(bench, lane, timeout_s, verdict) ||
+        !at_bench_await_findings(bench, lane, verdict)) {
+        return;
+    }
+    check->time_us = fmax(at_lane_time_us(lane), 0);
+    if (learn_tolerances(bench, runnable, findings) &&
+        (!at_bench_succeeded(bench, enqueue_inspection(bench, runnable, lane), verdict) ||
+         !at_bench_await_findings(bench, lane, verdict))) {
+        return;
+    }
+    at_judge(runnable, &bench->buffers, findings, true, verdict);
+    /* A stray write may have reached more than the guard. */
+    bench->spent |= findings->guard_complement != 0;
+    runnable->output_digest = findings->output_digest;
+}
+
+at_status at_bench_check(at_bench *bench, at_runnable *runnable, bool is_reference,
+                         double timeout_s, at_check *check, at_error *error)
+{
+    at_verdict *verdict = &check->verdict;
+    runnable->verified = false;
+    const cudaError_t code =
+        at_runnable_load(runnable, &bench->stream, bench->modules.items, &bench->arena, check);
+    if (!at_bench_succeeded(bench, code, verdict) || verdict->status != AT_CONFIG_OK) {
+        return AT_OK;
+    }
+    AT_TRY(at_buffers_reserve(&bench->buffers, &runnable->sent.plan, is_reference, verdict, error));
+    if (verdict->status != AT_CONFIG_OK) {
+        return AT_OK;
+    }
+    launch_and_judge(bench, runnable, is_reference, timeout_s, check);
+    runnable->verified = verdict->status == AT_CONFIG_OK;
+    if (!runnable->verified) {
+        at_buffers_distrust(&bench->buffers);
+        /* Launches before the one that was refused may still be running, for nobody knows how long.
+         */
+        bench->spent |=
+            verdict->status == AT_CONFIG_LAUNCH_FAILED && runnable->sent.plan.launch_count > 1;
+    }
+    return AT_OK;
+}
+
+at_status at_bench_ensure_checked(at_bench *bench, at_runnable *runnable, double timeout_s,
+                                  at_verdict *verdict, at_error *error)
+{
+    if (runnable->verified) {
+        /* Another plan that did not fit may have freed a buffer. */
+        return at_buffers_reserve(&bench->buffers, &runnable->sent.plan, false, verdict, error);
+    }
+    at_check check = {0};
+    at_bench_pulse(bench);
+    AT_TRY(at_bench_check(bench, runnable, false, timeout_s, &check, error));
+    *verdict = check.verdict;
+    return AT_OK;
+}

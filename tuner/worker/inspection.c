@@ -1,0 +1,124 @@
+/* Enqueues the kernels that examine what a launch left behind. */
+#include "tuner/worker/inspection.h"
+
+#include <string.h>
+
+#include "tuner/check/tolerance.h"
+
+enum { DIGEST_WORD_BYTES = 16 };
+
+static bool has_expectation(const at_runnable *runnable)
+{
+    return runnable->sent.plan.verify == AT_VERIFY_EXPECT;
+}
+
+size_t at_test_count(const at_runnable *runnable)
+{
+    return has_expectation(runnable) ? runnable->sent.expectation.clause_count
+                                     : runnable->sent.plan.buffer_count;
+}
+
+at_scalar at_test_precision(const at_runnable *runnable, const at_buffers *buffers, size_t test)
+{
+    if (has_expectation(runnable)) {
+        const at_scalar precision = runnable->sent.expectation.clauses[test].precision;
+        /* An integer output may still be compared with a real. */
+        return AT_SCALAR_IS_REAL(precision) ? precision : AT_DOUBLE;
+    }
+    return at_coarser(runnable->sent.plan.buffers[test].type.scalar,
+                      (at_scalar)buffers->slots[test].expected.scalar);
+}
+
+static cudaError_t digest(const at_plan *plan, at_stream *stream, const at_buffers *buffers,
+                          size_t buffer, void *total)
+{
+    at_view view = buffers->slots[buffer].view;
+    at_u64 size_bytes = at_buffer_bytes(&plan->buffers[buffer]);
+    return at_stream_run(stream, stream->helpers[AT_HELPER_DIGEST], size_bytes / DIGEST_WORD_BYTES,
+                         1, (void *[]){&view.data, &size_bytes, &view.key, &total});
+}
+
+cudaError_t at_inspect_inputs(const at_plan *plan, at_stream *stream, const at_buffers *buffers,
+                              at_findings *findings)
+{
+    for (size_t i = 0; i < plan->buffer_count; i++) {
+        if (plan->buffers[i].role == AT_ROLE_IN) {
+            AT_CUDA_TRY(digest(plan, stream, buffers, i, &findings->input_digest));
+        }
+    }
+    return cudaSuccess;
+}
+
+static at_test describe_test(const at_runnable *runnable, const at_buffers *buffers, size_t index,
+                             int over, at_findings *findings)
+{
+    return (at_test){.findings = findings,
+                     .passed_digest = runnable->output_digest,
+                     .has_passed = runnable->verified,
+                     .index = (int)index,
+                     .count = over == AT_NO_BUFFER ? 1 : buffers->slots[over].view.count};
+}
+
+static at_test describe_comparison(const at_runnable *runnable, const at_buffers *buffers,
+                                   size_t index, int over, at_findings *findings)
+{
+    at_test test = describe_test(runnable, buffers, index, over, findings);
+    test.rtol =
+        at_relative_tolerance(&runnable->sent.plan, at_test_precision(runnable, buffers, index));
+    test.atol = runnable->atols[index];
+    return test;
+}
+
+static cudaError_t test_expectation(const at_runnable *runnable, at_stream *stream,
+                                    const at_buffers *buffers, at_findings *findings)
+{
+    const at_expectation *expectation = &runnable->sent.expectation;
+    at_operands operands = {0};
+    memcpy(operands.values, expectation->values, sizeof operands.values);
+    for (size_t i = 0; i < expectation->view_count; i++) {
+        operands.views[i] = buffers->slots[expectation->views[i]].view;
+    }
+    for (size_t i = 0; i < expectation->sum_count; i++) {
+        at_test sum = describe_test(runnable, buffers, i, expectation->sums_over[i], findings);
+        AT_CUDA_TRY(
+            at_stream_run(stream, runnable->sums[i], sum.count, 1, (void *[]){&sum, &operands}));
+    }
+    for (size_t i = 0; i < expectation->clause_count; i++) {
+        at_test test =
+            describe_comparison(runnable, buffers, i, expectation->clauses[i].over, findings);
+        AT_CUDA_TRY(at_stream_run(stream, runnable->clauses[i], test.count, 1,
+                                  (void *[]){&test, &operands}));
+    }
+    return cudaSuccess;
+}
+
+static cudaError_t test_against_reference(const at_runnable *runnable, at_stream *stream,
+                                          const at_buffers *buffers, at_findings *findings)
+{
+    for (size_t i = 0; i < runnable->sent.plan.buffer_count; i++) {
+        at_slot slot = buffers->slots[i];
+        if (slot.expected.data) {
+            at_test test = describe_comparison(runnable, buffers, i, (int)i, findings);
+            test.count = AT_MIN(test.count, slot.expected.count);
+            AT_CUDA_TRY(at_stream_run(stream, stream->helpers[AT_HELPER_COMPARE], test.count, 1,
+                                      (void *[]){&test, &slot.view, &slot.expected}));
+        }
+    }
+    return cudaSuccess;
+}
+
+cudaError_t at_inspect_outputs(const at_runnable *runnable, at_stream *stream,
+                               const at_buffers *buffers, at_findings *findings)
+{
+    const at_plan *plan = &runnable->sent.plan;
+    at_guards guards = at_buffers_guards(buffers, plan);
+    AT_CUDA_TRY(at_stream_run(stream, stream->helpers[AT_HELPER_READ_GUARDS], AT_GUARD_BYTES,
+                              2 * (unsigned)plan->buffer_count, (void *[]){&guards, &findings}));
+    for (size_t i = 0; i < plan->buffer_count; i++) {
+        if (runnable->sent.expectation.results_read >> i & 1 || buffers->slots[i].expected.data) {
+            AT_CUDA_TRY(digest(plan, stream, buffers, i, &findings->output_digest));
+        }
+    }
+    return has_expectation(runnable) ? test_expectation(runnable, stream, buffers, findings)
+                                     : test_against_reference(runnable, stream, buffers, findings);
+}

@@ -1,0 +1,150 @@
+/* One launch in flight: enqueueing its steps, and waiting for them without ever blocking. */
+#include <math.h>
+#include <stdatomic.h>
+
+#include "base/clock.h"
+#include "tuner/backend/channel.h"
+#include "tuner/worker/bench.h"
+#include "tuner/worker/inspection.h"
+#include "tuner/worker/judgement.h"
+
+/* For our own kernels, which take as long as the data and the expectation make them. */
+#define HELPER_TIMEOUT_S 120.0
+#define SPINNING_S 0.003
+#define NAP_S 0.0001
+
+void at_bench_pulse(at_bench *bench)
+{
+    const double now_s = at_now_s();
+    if (now_s - bench->pulsed_at_s >= AT_PULSE_PERIOD_S) {
+        bench->pulsed_at_s = now_s;
+        at_channel_send(AT_WORKER_SOCKET, AT_MESSAGE_PULSE, &(at_text){0}, INFINITY);
+    }
+}
+
+static cudaError_t restore(at_bench *bench, const at_runnable *runnable, bool poison)
+{
+    AT_CUDA_TRY(at_buffers_restore(&bench->buffers, &bench->stream, &runnable->sent.plan, poison));
+    return at_runnable_set_symbols(runnable, &bench->stream, &bench->buffers);
+}
+
+cudaError_t at_bench_stage(at_bench *bench, const at_runnable *runnable, at_lane *lane,
+                           bool rehearse)
+{
+    AT_CUDA_TRY(restore(bench, runnable, lane != NULL));
+    if (lane) {
+        AT_CUDA_TRY(cudaEventRecord(lane->ready, bench->stream.handle));
+    }
+    if (!bench->warm_cache) {
+        return at_stream_flush(&bench->stream);
+    }
+    if (!rehearse) {
+        return cudaSuccess;
+    }
+    AT_CUDA_TRY(at_runnable_launch(runnable, &bench->stream, &bench->buffers));
+    return restore(bench, runnable, false);
+}
+
+cudaError_t at_bench_time(at_bench *bench, const at_runnable *runnable, at_lane *lane)
+{
+    AT_CUDA_TRY(cudaEventRecord(lane->start, bench->stream.handle));
+    AT_CUDA_TRY(at_runnable_launch(runnable, &bench->stream, &bench->buffers));
+    AT_CUDA_TRY(cudaEventRecord(lane->stop, bench->stream.handle));
+    return at_runnable_read_symbols(runnable, &bench->stream, &bench->buffers);
+}
+
+cudaError_t at_bench_publish(at_bench *bench, const at_runnable *runnable, at_lane *lane)
+{
+    at_u64 size_bytes =
+        offsetof(at_findings, tests) + at_test_count(runnable) * sizeof(at_test_findings);
+    lane->serial = ++bench->serial;
+    return at_stream_run(
+        &bench->stream, bench->stream.helpers[AT_HELPER_PUBLISH], 1, 1,
+        (void *[]){&bench->findings, &size_bytes, &lane->published, &lane->serial});
+}
+
+static bool has_findings(const at_lane *lane)
+{
+    const bool arrived = *(volatile const at_u64 *)&lane->published->serial == lane->serial;
+    atomic_thread_fence(memory_order_acquire);
+    return arrived;
+}
+
+/* Waits for the event, or for the findings if it is NULL. cudaErrorNotReady: time ran out. */
+static cudaError_t await(at_bench *bench, const at_lane *lane, cudaEvent_t event, double timeout_s)
+{
+    const double start_s = at_now_s();
+    for (;;) {
+        const double waited_s = at_now_s() - start_s;
+        const cudaError_t code =
+            event ? cudaEventQuery(event) : cudaStreamQuery(bench->stream.handle);
+        if (has_findings(lane)) {
+            return cudaSuccess;
+        }
+        if (code != cudaErrorNotReady || waited_s > timeout_s) {
+            return code;
+        }
+        at_bench_pulse(bench);
+        at_monitor_mark_busy(bench->monitor);
+        if (waited_s > SPINNING_S) {
+            at_sleep_s(NAP_S);
+        }
+    }
+}
+
+bool at_bench_succeeded(at_bench *bench, cudaError_t code, at_verdict *verdict)
+{
+    if (code != cudaSuccess) {
+        bench->spent |= at_judge_error(code, verdict);
+    }
+    return code == cudaSuccess;
+}
+
+static bool await_helpers(at_bench *bench, const at_lane *lane, cudaEvent_t event,
+                          at_verdict *verdict)
+{
+    const cudaError_t code = await(bench, lane, event, HELPER_TIMEOUT_S);
+    if (code == cudaErrorNotReady) {
+        bench->spent = true;
+        at_verdict_set(verdict, AT_CONFIG_TIMED_OUT,
+                       "checking its output took more than %.0f s; simplify 'expect', or use a "
+                       "reference kernel",
+                       HELPER_TIMEOUT_S);
+    }
+    return at_bench_succeeded(bench, code, verdict);
+}
+
+bool at_bench_await_launch(at_bench *bench, const at_lane *lane, double timeout_s,
+                           at_verdict *verdict)
+{
+    if (!await_helpers(bench, lane, lane->ready, verdict)) {
+        return false;
+    }
+    /* A warm cache's untimed launch comes before the start, and has the same time to finish. */
+    cudaError_t code = await(bench, lane, lane->start, timeout_s);
+    if (code == cudaSuccess) {
+        code = await(bench, lane, lane->stop, timeout_s);
+    }
+    if (code == cudaErrorNotReady) {
+        bench->spent = true;
+        at_verdict_set(verdict, AT_CONFIG_TIMED_OUT,
+                       "it had not finished after %.3g s; if it is only slow, raise --timeout",
+                       timeout_s);
+    }
+    return at_bench_succeeded(bench, code, verdict);
+}
+
+bool at_bench_await_findings(at_bench *bench, const at_lane *lane, at_verdict *verdict)
+{
+    return await_helpers(bench, lane, NULL, verdict);
+}
+
+double at_lane_time_us(const at_lane *lane)
+{
+    float time_ms = 0;
+    if (cudaEventElapsedTime(&time_ms, lane->start, lane->stop) != cudaSuccess) {
+        return NAN;
+    }
+    /* Events tick in steps of 32 ns, and the decisions need times above zero. */
+    return fmax(1000.0 * time_ms, 0.032);
+}
