@@ -42,6 +42,7 @@ target_compile_definitions(autotune_base PRIVATE AT_BUILD_TOOLKIT="${toolkit_roo
 autotune_module(search search autotune_base autotune::gsl)
 
 autotune_module(metrics metrics autotune_base CUDA::cudart_static)
+target_include_directories(autotune_metrics SYSTEM PRIVATE metrics/shim)
 
 autotune_module(spec tuner/spec autotune_search autotune_metrics autotune::yaml)
 file(GLOB kernels CONFIGURE_DEPENDS kernels/*.cu kernels/*.cuh kernels/*.yaml)
@@ -52,7 +53,14 @@ autotune_module(results tuner/results autotune_spec autotune::jansson)
 autotune_module(report tuner/report autotune_results)
 file(GLOB header_texts CONFIGURE_DEPENDS tuner/report/header_*.in)
 autotune_embed(autotune_report at_header_files ${header_texts})
-autotune_module(backend tuner/backend autotune_results)
+
+autotune_module(check tuner/check autotune_compile)
+file(GLOB check_files CONFIGURE_DEPENDS tuner/check/device/* tuner/spec/scalar.h)
+autotune_embed(autotune_check at_check_files ${check_files})
+
+autotune_module(backend tuner/backend autotune_results autotune_check)
+autotune_module(worker tuner/worker autotune_backend)
+autotune_module(engine tuner/engine autotune_backend)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS tuner/cli/*.c)
 add_executable(autotune ${cli_sources})

@@ -1,0 +1,75 @@
+/* Starts a result from its job: the names, the counters to read, and how it is made. */
+#include <string.h>
+
+#include "tuner/engine/run.h"
+#include "tuner/spec/recipe.h"
+
+const char *const *at_copy_texts(at_arena *arena, const char *const *texts, size_t count)
+{
+    const char **copy = at_arena_allocate(arena, count, sizeof *copy);
+    for (size_t i = 0; i < count; i++) {
+        copy[i] = at_arena_text(arena, texts[i]);
+    }
+    return copy;
+}
+
+static void choose_counters(at_run *run)
+{
+    const at_job *job = run->job;
+    at_result *result = run->result;
+    const char *const *further = job->spec ? job->spec->counters : job->recording->counter_keys;
+    const size_t standard = job->spec ? AT_STANDARD_COUNTERS : 0;
+    const size_t count =
+        standard + (job->spec ? job->spec->counter_count : job->recording->counter_count);
+    const char **keys = at_arena_allocate(&result->arena, count, sizeof *keys);
+    run->counters = at_arena_allocate(&result->arena, count, sizeof *run->counters);
+    result->counter_keys = keys;
+    for (size_t i = 0; i < count; i++) {
+        const char *name = i < standard ? at_counters[i].name : further[i - standard];
+        at_counter counter;
+        bool wanted = at_counter_find(at_arena_text(&result->arena, name), &counter);
+        for (size_t j = 0; j < result->counter_count; j++) {
+            wanted &= strcmp(keys[j], counter.key) != 0;
+        }
+        if (wanted) {
+            run->counters[result->counter_count] = counter;
+            keys[result->counter_count++] = counter.key;
+        }
+    }
+}
+
+void at_describe_run(at_run *run)
+{
+    static const char *const verifications[] = {[AT_VERIFY_DEFAULT] = "default",
+                                                [AT_VERIFY_EXPECT] = "expect",
+                                                [AT_VERIFY_KERNEL] = "reference kernel",
+                                                [AT_VERIFY_FILES] = "reference files"};
+    const at_job *job = run->job;
+    const at_spec *spec = job->spec;
+    const at_recording *recording = job->recording;
+    at_result *result = run->result;
+    at_arena *arena = &result->arena;
+
+    result->name = at_arena_text(arena, spec ? spec->name : recording->name);
+    result->size_count = spec ? spec->size_count : recording->size_count;
+    result->size_names =
+        at_copy_texts(arena, spec ? spec->size_names : recording->size_names, result->size_count);
+    result->parameter_count = spec ? spec->parameter_count : recording->parameter_count;
+    result->parameter_names = at_copy_texts(
+        arena, spec ? spec->parameter_names : recording->parameter_names, result->parameter_count);
+    if (job->counters != AT_COUNTERS_OFF) {
+        choose_counters(run);
+    }
+
+    result->replayed = !run->backend.type->compiles;
+    result->version = AT_VERSION;
+    result->strategy = job->strategy->name;
+    result->cache = job->warm_cache ? "warm" : "cold";
+    result->seed = job->seed;
+    result->margin = job->margin;
+    if (spec) {
+        result->flag_count = spec->recipe->unit.flag_count;
+        result->flags = at_copy_texts(arena, spec->recipe->unit.flags, result->flag_count);
+        result->verification = result->replayed ? NULL : verifications[spec->verify];
+    }
+}

@@ -1,0 +1,169 @@
+/* Tells the user what may make a result misleading, and what to do about it. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "tuner/engine/run.h"
+#include "tuner/spec/recipe.h"
+
+#define CLOCK_CHANGE 0.03 /* of the highest; boost moves in steps of about 1% */
+#define LOW_CLOCK 0.7     /* of the rated clock, which few GPUs reach under load */
+#define SHORT_KERNEL_US 10.0
+
+static at_conditions take_conditions(const at_tuning *tuning, bool *gated)
+{
+    const at_backend backend = tuning->run->backend;
+    at_conditions conditions = {0};
+    *gated = true;
+    if (backend.type->conditions) {
+        backend.type->conditions(backend.state, &conditions, gated);
+    }
+    return conditions;
+}
+
+void at_forget_conditions(const at_tuning *tuning)
+{
+    bool gated = false;
+    take_conditions(tuning, &gated);
+}
+
+static void warn_of_clocks(at_result *result, const at_conditions *seen, const char *where)
+{
+    if (seen->power_throttled > 0 || seen->heat_throttled > 0) {
+        at_result_warn(result, AT_WARNING_CLOCKS,
+                       "the GPU was throttled by its %s%s (SM clock %u to %u MHz). All candidates "
+                       "shared that, but times are longer than on a rested GPU; tune under the "
+                       "load that your program makes, or lock a lower clock with nvidia-smi -lgc.",
+                       seen->heat_throttled > 0 ? "temperature" : "power limit", where,
+                       seen->lowest_clock_mhz, seen->highest_clock_mhz);
+    } else if (seen->lowest_clock_mhz < (1 - CLOCK_CHANGE) * seen->highest_clock_mhz) {
+        at_result_warn(
+            result, AT_WARNING_CLOCKS,
+            "the SM clock changed during the race%s, between %u and %u MHz, which widens "
+            "the noise; tune again, or lock it with nvidia-smi -lgc.",
+            where, seen->lowest_clock_mhz, seen->highest_clock_mhz);
+    } else if (seen->highest_clock_mhz < LOW_CLOCK * seen->rated_clock_mhz) {
+        at_result_warn(result, AT_WARNING_CLOCKS,
+                       "the SM clock was low throughout: %u of %u MHz. The best configuration may "
+                       "differ at full speed; look for a clock lock or a power limit with "
+                       "nvidia-smi -q -d CLOCK,POWER.",
+                       seen->highest_clock_mhz, seen->rated_clock_mhz);
+    }
+}
+
+void at_warn_of_conditions(at_tuning *tuning)
+{
+    at_result *result = tuning->run->result;
+    bool gated = true;
+    const at_conditions seen = take_conditions(tuning, &gated);
+    if (!tuning->best) {
+        return;
+    }
+    if (!gated) {
+        at_result_warn(result, AT_WARNING_NO_GATE,
+                       "launches could not be held behind a gate, so the host's delays are in the "
+                       "times. Run without a profiler, debugger or sanitizer attached.");
+    }
+    if (seen.other_processes > 0) {
+        at_result_warn(
+            result, AT_WARNING_SHARED_GPU,
+            "another process was using the GPU, so times and ranking may be off. Find it "
+            "with nvidia-smi, and tune again when the GPU is idle.");
+    }
+    warn_of_clocks(result, &seen, at_tuning_where(tuning));
+}
+
+static const at_module *module_of(const at_tuning *tuning, const at_value *params)
+{
+    at_config_id id = 0;
+    const at_entry *entry = at_space_find(tuning->space, params, &id) ? tuning->by_id[id] : NULL;
+    return entry ? entry->trial.module : NULL;
+}
+
+/* True if configurations that differ only in this parameter were compiled, always to the same code.
+ */
+static bool changes_nothing(at_tuning *tuning, size_t index)
+{
+    const at_parameter *parameter = at_space_parameter(tuning->space, index);
+    const size_t count = tuning->session.parameter_count;
+    at_value *params = at_arena_allocate(&tuning->arena, count, sizeof *params);
+    bool compared = false;
+    for (size_t i = 0; i < tuning->entries.count; i++) {
+        const at_entry *entry = tuning->entries.items[i];
+        memcpy(params, entry->config.params, count * sizeof *params);
+        for (size_t j = 0; entry->trial.module && j < parameter->value_count; j++) {
+            params[index] = parameter->values[j];
+            const at_module *other = module_of(tuning, params);
+            if (other && other != entry->trial.module) {
+                if (strcmp(other->code_hash.hex, entry->trial.module->code_hash.hex) != 0) {
+                    return false;
+                }
+                compared = true;
+            }
+        }
+    }
+    return compared;
+}
+
+static void warn_of_code(at_tuning *tuning)
+{
+    const at_spec *spec = tuning->run->job->spec;
+    at_result *result = tuning->run->result;
+    if (result->debug_build) {
+        at_result_warn(result, AT_WARNING_DEBUG_BUILD, AT_DEBUG_BUILD_WARNING);
+    }
+    for (size_t i = 0; i < spec->parameter_count; i++) {
+        if (spec->recipe->compiled[spec->size_count + i] && changes_nothing(tuning, i)) {
+            at_result_warn(
+                result, AT_WARNING_SPEC,
+                "every value of '%s' compiled to the same code. See that the source uses "
+                "it under that name, or take it out of 'defines' or 'constants'.",
+                spec->parameter_names[i]);
+        }
+    }
+    if (spec->verify == AT_VERIFY_DEFAULT && tuning->reference &&
+        !tuning->reference->config.is_default) {
+        at_text params = {0};
+        at_values_write(&params, spec->parameter_names, tuning->reference->config.params,
+                        spec->parameter_count);
+        at_result_warn(result, AT_WARNING_SPEC,
+                       "%s, so outputs were compared with those of %s, which nothing vouches for. "
+                       "Give the spec a 'default' that is right, an 'expect' or a 'reference'.",
+                       spec->defaults ? "the default failed" : "the spec has no default",
+                       params.data);
+        free(params.data);
+    }
+}
+
+void at_warn_of_outcome(at_tuning *tuning)
+{
+    at_result *result = tuning->run->result;
+    const char *where = at_tuning_where(tuning);
+    if (tuning->run->pool) {
+        warn_of_code(tuning);
+    }
+    if (!tuning->best) {
+        return;
+    }
+    if (tuning->best->config.estimate.time_us < SHORT_KERNEL_US) {
+        at_result_warn(
+            result, AT_WARNING_SHORT_KERNEL,
+            "the kernel takes only %.1f µs%s, and a few µs of that are the cost of a "
+            "launch, which no configuration changes. Fusing kernels or a CUDA graph will "
+            "gain more than tuning; if your real size is larger, tune that.",
+            tuning->best->config.estimate.time_us, where);
+    }
+    if (tuning->out_of_time) {
+        at_result_warn(result, AT_WARNING_UNRESOLVED,
+                       "the time limit left configurations untried%s, so a faster one may exist. "
+                       "Allow more with --time.",
+                       where);
+    }
+    if (tuning->unresolved) {
+        at_result_warn(result, AT_WARNING_UNRESOLVED,
+                       "a time limit left the race unresolved%s: the tie set may hold slower "
+                       "configurations. %s, or widen --margin.",
+                       where,
+                       tuning->run->job->time_limit_s > 0 ? "Allow more with --time"
+                                                          : "Tune on a quieter GPU");
+    }
+}
