@@ -12,3 +12,5 @@ args:
 default: {block_x: 32, block_y: 32}
 verify:
   expect: c[i] == a[i] + b[i]
+  rtol: 1e-7 # one rounding
+  atol: 0
