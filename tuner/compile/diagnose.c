@@ -96,8 +96,8 @@ static at_status check_kernel(at_job *job, const char *name, const at_diagnostic
     const at_outline_kernel *kernel = NULL;
     const size_t count = at_lookup_kernel(&job->outline, name, &kernel);
     const char *arguments = strchr(name, '<');
-    const bool is_ambiguous = strstr(diagnostic->summary, "which instance") ||
-                              strstr(diagnostic->summary, "more than one instance");
+    const bool is_ambiguous =
+        strstr(diagnostic->summary, "which instance") || quotes(job, diagnostic, "autotune_pick");
     if (count > 1 && is_ambiguous) {
         return at_fail_overloaded(&job->outline, name, error);
     }
@@ -111,6 +111,10 @@ static at_status check_kernel(at_job *job, const char *name, const at_diagnostic
     const char *last = strrchr(plain, ':') ? strrchr(plain, ':') + 1 : plain;
     if (!kernel && (!arguments || quotes(job, diagnostic, last))) {
         return at_fail_missing_kernel(&job->outline, job->unit.source_path, name, error);
+    }
+    if (kernel && !arguments && is_ambiguous) {
+        return at_fail_at(error, kernel->place,
+                          "the kernel '%s' shares its name with another function; rename it", name);
     }
     return AT_OK;
 }

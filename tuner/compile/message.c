@@ -16,7 +16,7 @@ static void code_raw(codec *c, void *value, size_t size_bytes)
 {
     if (c->output) {
         at_text_add_bytes(c->output, value, size_bytes);
-    } else if (size_bytes <= c->left_bytes) {
+    } else if (c->next && size_bytes <= c->left_bytes) {
         memcpy(value, c->next, size_bytes);
         c->next += size_bytes;
         c->left_bytes -= size_bytes;

@@ -10,6 +10,7 @@
 #include "base/process.h"
 #include "base/toolkit.h"
 #include "tuner/compile/job.h"
+#include "tuner/compile/wrapper.h"
 
 enum { FIRST_ARCH_OF_CUDA_13 = 75, FIRST_VERSION_WITH_CACHE = 1209 };
 
@@ -208,7 +209,7 @@ static nvrtcResult run(at_job *job, const library *nvrtc, nvrtcProgram program)
 static const char *expression_of(at_job *job, size_t index)
 {
     const at_unit *unit = &job->unit;
-    return at_arena_format(&job->arena, "&%s",
+    return at_arena_format(&job->arena, "(" AT_WRAPPER_TYPE ")&%s", index,
                            index < unit->kernel_count ? unit->kernels[index]
                                                       : unit->symbols[index - unit->kernel_count]);
 }

@@ -61,6 +61,8 @@ static void add_kind_templates(at_text *text)
         "template <class T> struct autotune_kind<T *> {\n"
         "    enum { inner = autotune_kind<T>::value, value = %d | (inner & %d ? %d : +inner) };\n"
         "};\n"
+        "template <class... T> __host__ __device__ auto autotune_pick(void (*f)(T...))\n"
+        "    -> decltype(f) { return f; }\n"
         "template <int N> struct autotune_kinds { unsigned char kinds[N]; };\n"
         "template <class... T> __host__ __device__ constexpr autotune_kinds<sizeof...(T) + 1>\n"
         "autotune_describe(void (*)(T...)) { return {{autotune_kind<T>::value..., 1}}; }\n",
@@ -156,24 +158,31 @@ static void add_address(at_text *text, size_t index, const char *name, const cha
     begin_part(text, part, line);
     at_text_format(text,
                    "extern \"C\" { __device__ const void *" AT_WRAPPER_ADDRESS
-                   " = (const void *)&%s; }\n#endif\n",
-                   index, name);
+                   " = (const void *)(" AT_WRAPPER_TYPE ")&%s; }\n#endif\n",
+                   index, index, name);
 }
 
+/* autotune_pick tells a kernel called `norm` or `exp` from CUDA's functions of that name, since
+ * only the kernel returns void. */
 static void add_kernels_and_symbols(at_text *text, const at_unit *unit)
 {
     for (size_t i = 0; i < unit->kernel_count; i++) {
+        const char *name = unit->kernels[i];
         begin_part(text, AT_PART_KERNEL, i + 1);
+        at_text_format(text, "typedef decltype(%s(&%s)) " AT_WRAPPER_TYPE "; ",
+                       strchr(name, '<') ? "" : "autotune_pick", name, i);
         at_text_format(text,
                        "extern \"C\" { __device__ auto " AT_WRAPPER_KINDS
-                       " = autotune_describe((decltype(&%s))0); }\n",
-                       i, unit->kernels[i]);
-        add_address(text, i, unit->kernels[i], AT_PART_KERNEL, i + 1);
+                       " = autotune_describe((" AT_WRAPPER_TYPE ")0); }\n",
+                       i, i);
+        add_address(text, i, name, AT_PART_KERNEL, i + 1);
     }
     for (size_t i = 0; i < unit->symbol_count; i++) {
+        const size_t index = unit->kernel_count + i;
         begin_part(text, AT_PART_SYMBOL, i + 1);
-        at_text_format(text, "typedef decltype(&%s) autotune_symbol_%zu;\n", unit->symbols[i], i);
-        add_address(text, unit->kernel_count + i, unit->symbols[i], AT_PART_SYMBOL, i + 1);
+        at_text_format(text, "typedef decltype(&%s) " AT_WRAPPER_TYPE ";\n", unit->symbols[i],
+                       index);
+        add_address(text, index, unit->symbols[i], AT_PART_SYMBOL, i + 1);
     }
 }
 

@@ -10,6 +10,8 @@
 #define AT_WRAPPER_KINDS "autotune_kinds_%zu"
 #define AT_WRAPPER_ADDRESS "autotune_address_%zu"
 #define AT_WRAPPER_VERSION "autotune_version"
+/* The type of a pointer to a kernel or symbol, numbered in the same way. */
+#define AT_WRAPPER_TYPE "autotune_type_%zu"
 
 /* What messages call the wrapper's parts. Line N of the last four is about item N of the unit's
  * list; an error in the last two means that the source defines that name as a macro. */

@@ -39,6 +39,13 @@ static void kernels_and_symbols_of_every_linkage_get_their_lowered_names(void **
     }
 }
 
+static void a_kernel_may_share_its_name_with_one_of_cudas_functions(void **state)
+{
+    at_fixture *f = *state;
+    const at_unit unit = at_fixture_unit(f, "__global__ void norm(float *p) { *p = 1; }\n", "norm");
+    assert_string_equal(at_fixture_compile(f, &unit)->kernels->lowered_name, "_Z4normPf");
+}
+
 static void the_cubin_tells_parameters_and_resources(void **state)
 {
     at_fixture *f = *state;
@@ -179,6 +186,7 @@ int main(int argc, char **argv)
     at_fixture_serve(argc, argv);
     const struct CMUnitTest tests[] = {
         TEST_WITH_BOTH(kernels_and_symbols_of_every_linkage_get_their_lowered_names),
+        TEST_WITH_BOTH(a_kernel_may_share_its_name_with_one_of_cudas_functions),
         TEST_WITH_BOTH(the_cubin_tells_parameters_and_resources),
         TEST_WITH_BOTH(constants_with_common_names_arrive_beside_cudas_headers),
         TEST_WITH_BOTH(the_code_hash_changes_only_with_the_code),
