@@ -60,6 +60,8 @@ autotune_embed(autotune_check at_check_files ${check_files})
 
 autotune_module(backend tuner/backend autotune_results autotune_check)
 autotune_module(worker tuner/worker autotune_backend)
+autotune_embed_kernels(autotune_worker at_helper_files tuner/worker/helpers.cu
+                       INCLUDE tuner/check/device tuner/spec DEPENDS ${check_files})
 autotune_module(engine tuner/engine autotune_backend)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS tuner/cli/*.c)

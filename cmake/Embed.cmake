@@ -13,6 +13,25 @@ if(NOT CMAKE_SCRIPT_MODE_FILE)
       VERBATIM)
     target_sources(${target} PRIVATE "${output}")
   endfunction()
+
+  # autotune_embed_kernels(TARGET SYMBOL SOURCE.cu [INCLUDE DIR...] [DEPENDS FILE...]) embeds the
+  # source's kernels, compiled for every GPU that the toolkit knows, as the table's only entry.
+  function(autotune_embed_kernels target symbol source)
+    cmake_parse_arguments(PARSE_ARGV 3 arg "" "" "INCLUDE;DEPENDS")
+    list(TRANSFORM arg_INCLUDE PREPEND -I)
+    set(output "${CMAKE_CURRENT_BINARY_DIR}/${symbol}.fatbin")
+    add_custom_command(
+      OUTPUT "${output}"
+      # The host compiler only preprocesses here, so its version does not matter.
+      COMMAND "${CUDAToolkit_NVCC_EXECUTABLE}" -fatbin -arch=all-major -std=c++17 --threads 0
+              -Wno-deprecated-gpu-targets -allow-unsupported-compiler ${arg_INCLUDE}
+              "${source}" -o "${output}"
+      WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
+      DEPENDS "${source}" ${arg_DEPENDS}
+      COMMENT "Compiling ${source}"
+      VERBATIM)
+    autotune_embed(${target} ${symbol} "${output}")
+  endfunction()
   return()
 endif()
 
@@ -23,7 +42,7 @@ foreach(path IN LISTS FILES)
   get_filename_component(name "${path}" NAME)
   file(READ "${path}" hex HEX)
   string(REGEX REPLACE "(..)" "0x\\1," bytes "${hex}")
-  string(APPEND arrays "static const unsigned char file_${index}[] = {${bytes}0};\n")
+  string(APPEND arrays "static _Alignas(16) const unsigned char file_${index}[] = {${bytes}0};\n")
   string(APPEND rows "    {\"${name}\", (const char *)file_${index}, sizeof file_${index} - 1},\n")
   math(EXPR index "${index} + 1")
 endforeach()

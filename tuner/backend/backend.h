@@ -29,7 +29,6 @@ typedef struct {
     size_t parameter_count;
     uint32_t seed;
     bool warm_cache;
-    const at_module *helpers; /* the worker's own kernels */
 } at_session;
 
 /* What became of one configuration. */

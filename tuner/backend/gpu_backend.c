@@ -165,7 +165,6 @@ static at_status prepare_worker(client *self, at_error *error)
     if (self->begun) {
         return AT_OK;
     }
-    send_module(self, self->session->helpers);
     exchange call = {
         .kind = AT_MESSAGE_BEGIN,
         .request = {.seed = self->session->seed, .warm_cache = self->session->warm_cache}};

@@ -12,7 +12,7 @@ enum { AT_WORKER_SOCKET = 3 };
 typedef enum {
     /* From the parent, without an answer. */
     AT_MESSAGE_WAKE,
-    AT_MESSAGE_MODULE, /* gets the next module number; the helpers, number 0, come before BEGIN */
+    AT_MESSAGE_MODULE, /* gets the next module number, from 0 */
     AT_MESSAGE_TRIAL,
     /* From the parent: an at_request, answered by a reply. */
     AT_MESSAGE_DESCRIBE,

@@ -1,4 +1,4 @@
-/* Makes the units of the checking kernels. */
+/* Makes the unit of the kernels that check a spec's `expect`. */
 #include "tuner/check/checker.h"
 
 #include <stdio.h>
@@ -10,26 +10,6 @@
 enum { LONGEST_CLAUSE = 4096 };
 
 extern const at_embedded_file at_check_files[];
-
-static at_unit internal_unit(const char *name, const char *source, const char *const *kernels,
-                             size_t kernel_count, const char *arch)
-{
-    return (at_unit){.source_path = name,
-                     .source_text = source,
-                     .headers = at_check_files,
-                     .kernels = kernels,
-                     .kernel_count = kernel_count,
-                     .arch = arch,
-                     .compiler = AT_COMPILER_NVRTC};
-}
-
-at_unit at_helpers_unit(const char *arch)
-{
-    /* They are all extern "C", so naming one is enough. */
-    static const char *const kernels[] = {"at_fill"};
-    const at_embedded_file *source = at_embedded_find(at_check_files, "helpers.cu");
-    return internal_unit("autotune_helpers.cu", source->data, kernels, 1, arch);
-}
 
 static void translate_clause(at_translator *translator, const at_snippet *snippet)
 {
@@ -74,7 +54,10 @@ at_status at_expectation_create(at_arena *arena, const at_spec *spec, const at_p
                                 const char *arch, at_expectation *expectation, at_unit *unit,
                                 at_error *error)
 {
+    /* The kernels are all extern "C", so naming one is enough. */
     static const char *const kernels[] = {"at_clause_0"};
+    /* Leaves out textures and the device runtime, and with them a third of the compile time. */
+    static const char *const flags[] = {"--minimal"};
     at_arena scratch = {0};
     memset(expectation, 0, sizeof *expectation);
     at_translator translator = {
@@ -83,8 +66,15 @@ at_status at_expectation_create(at_arena *arena, const at_spec *spec, const at_p
     for (size_t i = 0; i < spec->expectation_count && !translator.failed; i++) {
         translate_clause(&translator, &spec->expectations[i]);
     }
-    *unit = internal_unit("expect.cu", at_arena_text(arena, translator.functions.data), kernels, 1,
-                          arch);
+    *unit = (at_unit){.source_path = "expect.cu",
+                      .source_text = at_arena_text(arena, translator.functions.data),
+                      .headers = at_check_files,
+                      .kernels = kernels,
+                      .kernel_count = AT_COUNT(kernels),
+                      .flags = flags,
+                      .flag_count = AT_COUNT(flags),
+                      .arch = arch,
+                      .compiler = AT_COMPILER_NVRTC};
     free(translator.functions.data);
     at_arena_free(&scratch);
     return translator.failed ? AT_BAD_INPUT : AT_OK;

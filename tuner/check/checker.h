@@ -1,5 +1,4 @@
-/* The kernels that check a configuration's output: the worker's own, and those made from `expect`.
- */
+/* The kernels that check a configuration's output, made from the spec's `expect`. */
 #pragma once
 
 #include "tuner/check/device/abi.h"
@@ -30,8 +29,6 @@ typedef struct {
     const at_module *module;
     at_expectation expectation;
 } at_checker;
-
-at_unit at_helpers_unit(const char *arch);
 
 /* Translates the spec's `expect` for one plan. The unit lives in the arena; plans that differ only
  * in their values give equal units. AT_BAD_INPUT gives the place of a mistake. */

@@ -94,8 +94,6 @@ static at_status tune_sizes(at_run *run, at_error *error)
         run->arch =
             at_arena_format(&result->arena, "sm_%d%d", result->gpu.major, result->gpu.minor);
         run->pool = at_pool_create(&(at_pool_options){0});
-        const at_unit helpers = at_helpers_unit(run->arch);
-        run->helpers = at_pool_submit(run->pool, &helpers);
         at_resume_run(run);
     }
     run->start_s = at_now_s();

@@ -24,7 +24,6 @@ typedef struct {
     /* Only for a backend that compiles. */
     at_pool *pool;
     const char *arch;
-    at_compilation *helpers;
     at_strings files; /* the sources */
     at_strings data_files;
 } at_run;

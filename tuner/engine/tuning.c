@@ -61,18 +61,7 @@ static at_status run_reference(at_tuning *tuning, at_error *error)
 
 at_status at_tuning_begin(at_tuning *tuning, at_error *error)
 {
-    at_run *run = tuning->run;
-    if (run->pool) {
-        const at_status status =
-            at_pool_result(run->pool, run->helpers, &tuning->session.helpers, error);
-        if (status != AT_OK && status != AT_INTERRUPTED) {
-            return at_fail(error, AT_SYSTEM,
-                           "cannot compile the kernels that check outputs for %s; is the CUDA "
-                           "toolkit installed, and new enough for this GPU? %s",
-                           run->arch, error->message);
-        }
-        AT_TRY(status);
-    }
+    const at_run *run = tuning->run;
     AT_TRY(run->backend.type->begin(run->backend.state, &tuning->session, error));
     return tuning->reference ? run_reference(tuning, error) : AT_OK;
 }

@@ -31,6 +31,19 @@ static cudaError_t create_context(at_bench *bench)
     return cudaSuccess;
 }
 
+static cudaError_t flush(void *stream)
+{
+    return at_stream_flush(stream);
+}
+
+static cudaError_t load_helpers(at_bench *bench)
+{
+    at_stream *stream = &bench->stream;
+    AT_CUDA_TRY(at_stream_load_helpers(stream));
+    AT_CUDA_TRY(at_stream_flush(stream));
+    return at_gate_create(&bench->gate, &stream->driver, stream->handle, flush, stream);
+}
+
 at_status at_bench_wake(at_bench *bench, at_error *error)
 {
     if (bench->has_context) {
@@ -45,29 +58,14 @@ at_status at_bench_wake(at_bench *bench, at_error *error)
                        error->message);
     }
     bench->monitor = at_monitor_start(bench->stream.gpu.uuid);
+    AT_TRY(at_cuda_status(load_helpers(bench), "set up the checking kernels", error));
     bench->has_context = true;
     return AT_OK;
-}
-
-static cudaError_t flush(void *stream)
-{
-    return at_stream_flush(stream);
-}
-
-static cudaError_t load_helpers(at_bench *bench)
-{
-    at_stream *stream = &bench->stream;
-    AT_CUDA_TRY(at_stream_load_helpers(stream, bench->modules.items[0].cubin));
-    AT_CUDA_TRY(at_stream_flush(stream));
-    return at_gate_create(&bench->gate, &stream->driver, stream->handle, flush, stream);
 }
 
 at_status at_bench_begin(at_bench *bench, const at_request *request, at_error *error)
 {
     AT_TRY(at_bench_wake(bench, error));
-    if (!bench->stream.flush_buffer) {
-        AT_TRY(at_cuda_status(load_helpers(bench), "set up the checking kernels", error));
-    }
     bench->buffers.seed = request->seed;
     bench->warm_cache = request->warm_cache;
     return AT_OK;

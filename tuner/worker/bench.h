@@ -40,7 +40,7 @@ typedef struct {
     AT_ARRAY(at_runnable *) runnables; /* by trial id; NULL for those not sent */
 } at_bench;
 
-/* Each does only what has not been done yet. Beginning needs module 0, the helpers. */
+/* Each does only what has not been done yet. */
 at_status at_bench_describe(at_bench *bench, int *device_count, at_error *error);
 at_status at_bench_wake(at_bench *bench, at_error *error);
 at_status at_bench_begin(at_bench *bench, const at_request *request, at_error *error);

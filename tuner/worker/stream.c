@@ -1,7 +1,10 @@
 /* The worker's one stream, with its helper kernels. */
 #include "tuner/worker/stream.h"
 
+#include "base/embedded.h"
 #include "base/memory.h"
+
+extern const at_embedded_file at_helper_files[];
 
 enum { BLOCKS_PER_MULTIPROCESSOR = 8, FLUSH_WORD_BYTES = 16 };
 
@@ -10,13 +13,13 @@ static size_t flush_bytes(const at_stream *stream)
     return AT_MAX(2 * stream->gpu.l2_bytes, FLUSH_WORD_BYTES);
 }
 
-cudaError_t at_stream_load_helpers(at_stream *stream, const void *cubin)
+cudaError_t at_stream_load_helpers(at_stream *stream)
 {
     static const char *const names[AT_HELPER_COUNT] = {
         "at_fill",        "at_flush",   "at_digest", "at_write_guards",
         "at_read_guards", "at_compare", "at_publish"};
     CUmodule module = NULL;
-    AT_CUDA_TRY(stream->driver.cuModuleLoadData(&module, cubin));
+    AT_CUDA_TRY(stream->driver.cuModuleLoadData(&module, at_helper_files[0].data));
     for (int i = 0; i < AT_HELPER_COUNT; i++) {
         AT_CUDA_TRY(stream->driver.cuModuleGetFunction(&stream->helpers[i], module, names[i]));
     }

@@ -26,7 +26,7 @@ typedef struct {
 } at_stream;
 
 /* Loads every helper now, since loading one behind a closed gate would deadlock. */
-cudaError_t at_stream_load_helpers(at_stream *stream, const void *cubin);
+cudaError_t at_stream_load_helpers(at_stream *stream);
 
 cudaError_t at_stream_launch(at_stream *stream, CUlaunchConfig config, CUfunction function,
                              void **arguments);
