@@ -1,0 +1,31 @@
+"""What the tests on a real GPU share. Without one they are all skipped."""
+
+import functools
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+sys.path.insert(0, str(Path(__file__).parents[1]))
+from program import Program  # noqa: E402
+
+NO_GPU = 3
+
+
+@functools.cache
+def has_gpu():
+    devices = subprocess.run([os.environ["AUTOTUNE"], "devices"], capture_output=True, check=False)
+    assert devices.returncode in (0, NO_GPU), devices.stderr
+    return devices.returncode == 0
+
+
+@pytest.fixture
+def autotune(tmp_path, tmp_path_factory):
+    """The program, in a directory that holds a copy of kernels/."""
+    if not has_gpu():
+        pytest.skip("there is no GPU")
+    shutil.copytree(Path(__file__).parent / "kernels", tmp_path, dirs_exist_ok=True)
+    return Program(tmp_path, tmp_path_factory.mktemp("cache"))
