@@ -1,0 +1,69 @@
+"""Colour and the progress bar, on a pseudo-terminal."""
+
+import contextlib
+import fcntl
+import os
+import pty
+import re
+import struct
+import termios
+import time
+
+import pytest
+
+ERASE = "\x1b[K"
+COLOUR = re.compile(r"\x1b\[[\d;]*m")
+
+
+def on_terminal(autotune, streams, *arguments, columns=80, status=0, env=None):
+    """What the program writes to a terminal that has those of its streams."""
+    screen, device = pty.openpty()
+    fcntl.ioctl(device, termios.TIOCSWINSZ, struct.pack("4H", 24, columns, 0, 0))
+    with autotune.start(*arguments, env=env, **dict.fromkeys(streams, device)) as process:
+        os.close(device)
+        shown = b""
+        # Linux reports the end of a pseudo-terminal as an error.
+        with contextlib.suppress(OSError):
+            while chunk := os.read(screen, 65536):
+                shown += chunk
+        os.close(screen)
+        process.communicate()
+    assert process.returncode == status, shown
+    return shown.decode()
+
+
+def frames(shown):
+    return re.findall(r"\r([^\r\n]*)" + re.escape(ERASE), shown)
+
+
+@pytest.mark.parametrize("columns", [10, 40, 80, 200])
+def test_the_bar_fits_and_is_gone_before_the_table(autotune, recording, columns):
+    shown = on_terminal(autotune, ["stdout", "stderr"], "--replay", recording, columns=columns)
+    *drawn, last = frames(shown)
+    assert drawn
+    assert all(0 < len(frame) < columns for frame in drawn)
+    assert last == ""
+    assert "★" in shown.rpartition(ERASE)[2]
+
+
+def test_the_bar_is_drawn_at_most_twenty_times_a_second(autotune, record):
+    recording = record({threads: 100 + threads for threads in range(1, 301)})
+    start = time.monotonic()
+    shown = on_terminal(autotune, ["stderr"], "--replay", recording, "--json", "/dev/null")
+    assert len(frames(shown)) <= 20 * (time.monotonic() - start) + 2
+
+
+def test_each_stream_is_styled_only_if_it_is_the_terminal(autotune, recording):
+    table = on_terminal(autotune, ["stdout"], "--replay", recording)
+    assert COLOUR.search(table)
+    assert not frames(table)
+    assert "\x1b" not in on_terminal(autotune, ["stdout"], "--replay", recording, "--csv", "-")
+    assert COLOUR.search(on_terminal(autotune, ["stderr"], "--wrong", status=2))
+
+
+def test_no_color_keeps_the_bar_and_a_dumb_terminal_has_neither(autotune, recording):
+    run = [autotune, ["stdout", "stderr"], "--replay", recording]
+    plain = on_terminal(*run, env={"NO_COLOR": "1"})
+    assert frames(plain)
+    assert not COLOUR.search(plain)
+    assert "\x1b" not in on_terminal(*run, env={"TERM": "dumb"})
