@@ -1,11 +1,9 @@
 """What the tests of the program share: running it as a user would, and small inputs for it."""
 
-import os
 import random
-import subprocess
-from pathlib import Path
 
 import pytest
+from program import Program
 
 SOURCE = """\
 __global__ void scale(const float *x, float *y, int n)
@@ -35,48 +33,10 @@ verify:
 """
 
 
-class Program:
-    """The program under test, in an empty directory, with a cache of its own and no GPU."""
-
-    def __init__(self, directory, cache):
-        self.path = str(Path(os.environ["AUTOTUNE"]).resolve())
-        self.directory = directory
-        self.environment = {
-            **os.environ,
-            "AUTOTUNE_CACHE_DIR": str(cache),
-            "CUDA_VISIBLE_DEVICES": "",
-            "TERM": "xterm",
-            # The sanitizers' own status is 1, which the program also uses.
-            "ASAN_OPTIONS": "exitcode=99",
-            "UBSAN_OPTIONS": "exitcode=99",
-        }
-        self.environment.pop("NO_COLOR", None)
-
-    def start(self, *arguments, env=None, **options):
-        """Returns the running process. `env` adds to the environment; `options` are Popen's."""
-        return subprocess.Popen(
-            [self.path, *map(str, arguments)],
-            cwd=self.directory,
-            env={**self.environment, **(env or {})},
-            encoding="utf-8",
-            **{"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options},
-        )
-
-    def __call__(self, *arguments, status=0, timeout=120, **options):
-        """Runs it to the end, and asserts its exit status."""
-        with self.start(*arguments, **options) as process:
-            try:
-                stdout, stderr = process.communicate(timeout=timeout)
-            finally:
-                process.kill()
-        assert process.returncode == status, stderr
-        return subprocess.CompletedProcess(process.args, status, stdout, stderr)
-
-
 @pytest.fixture
 def autotune(tmp_path, tmp_path_factory):
-    """autotune("list").stdout; autotune("nonsense", status=2).stderr. It runs in tmp_path."""
-    return Program(tmp_path, tmp_path_factory.mktemp("cache"))
+    """autotune("list").stdout; autotune("nonsense", status=2).stderr. It sees no GPU."""
+    return Program(tmp_path, tmp_path_factory.mktemp("cache"), CUDA_VISIBLE_DEVICES="")
 
 
 @pytest.fixture
