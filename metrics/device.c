@@ -71,6 +71,15 @@ at_status at_device_describe(int device, at_gpu *gpu, int *device_count, at_erro
     gpu->l2_bytes = (uint64_t)properties.l2CacheSize;
     gpu->max_threads = (uint64_t)properties.maxThreadsPerBlock;
     gpu->max_shared_bytes = properties.sharedMemPerBlockOptin;
+    gpu->reserved_shared_bytes = properties.reservedSharedMemPerBlock;
+    gpu->multiprocessor_threads = (uint64_t)properties.maxThreadsPerMultiProcessor;
+    gpu->multiprocessor_blocks = (uint64_t)properties.maxBlocksPerMultiProcessor;
+    gpu->multiprocessor_registers = (uint64_t)properties.regsPerMultiprocessor;
+    gpu->multiprocessor_shared_bytes = properties.sharedMemPerMultiprocessor;
+    int memory_khz = 0;
+    cudaDeviceGetAttribute(&memory_khz, cudaDevAttrMemoryClockRate, device);
+    /* Two transfers a cycle. */
+    gpu->peak_dram_gbs = (uint64_t)(2.0 * memory_khz * 1e-6 * properties.memoryBusWidth / 8);
     for (int axis = 0; axis < 3; axis++) {
         gpu->max_block[axis] = (uint64_t)properties.maxThreadsDim[axis];
         gpu->max_grid[axis] = (uint64_t)properties.maxGridSize[axis];

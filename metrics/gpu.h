@@ -18,7 +18,14 @@ typedef struct {
     uint64_t max_threads; /* per block */
     uint64_t max_block[3];
     uint64_t max_grid[3];
-    uint64_t max_shared_bytes; /* per block, with the opt-in */
+    uint64_t max_shared_bytes;      /* per block, with the opt-in */
+    uint64_t reserved_shared_bytes; /* what the driver adds to each block's */
+    /* What one multiprocessor holds. */
+    uint64_t multiprocessor_threads;
+    uint64_t multiprocessor_blocks;
+    uint64_t multiprocessor_registers;
+    uint64_t multiprocessor_shared_bytes;
+    uint64_t peak_dram_gbs; /* from the memory's clock and width; no kernel quite reaches it */
 } at_gpu;
 
 /* What a compiled kernel takes from the GPU at one launch shape. Zero when unknown. */
