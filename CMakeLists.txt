@@ -5,13 +5,22 @@ option(AUTOTUNE_STATIC "Link the C libraries statically, so that one file can be
 option(AUTOTUNE_WERROR "Treat warnings as errors" OFF)
 option(AUTOTUNE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(AUTOTUNE_TESTS "Build the tests (needs cmocka and Python)" OFF)
+option(AUTOTUNE_INSTALL "Add the install rules and the packages" ${PROJECT_IS_TOP_LEVEL})
+
+include(cmake/AutotuneAdd.cmake)
+if(AUTOTUNE_EXECUTABLE AND NOT PROJECT_IS_TOP_LEVEL)
+  # The parent, such as a cross build, has a program already and needs only autotune_add().
+  return()
+endif()
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "The kind of build" FORCE)
 endif()
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_STANDARD_REQUIRED ON)
-set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(PROJECT_IS_TOP_LEVEL)
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+endif()
 
 include(cmake/Dependencies.cmake)
 include(cmake/Embed.cmake)
@@ -68,7 +77,11 @@ file(GLOB cli_sources CONFIGURE_DEPENDS tuner/cli/*.c)
 add_executable(autotune ${cli_sources})
 target_link_libraries(autotune PRIVATE
   autotune_engine autotune_worker autotune_backend autotune_compile autotune_report)
+add_executable(Autotune::autotune ALIAS autotune)
 
+if(AUTOTUNE_INSTALL)
+  include(cmake/Install.cmake)
+endif()
 if(AUTOTUNE_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -1,0 +1,42 @@
+# The install rules, for a prefix that can be moved, and the packages that CPack makes of them.
+
+include(GNUInstallDirs)
+include(CMakePackageConfigHelpers)
+
+install(TARGETS autotune COMPONENT program)
+install(DIRECTORY docs/ TYPE DOC COMPONENT program)
+
+# Not under the multiarch directory, where a cross build would not look.
+set(package_directory lib/cmake/Autotune)
+configure_package_config_file(cmake/AutotuneConfig.cmake.in package/AutotuneConfig.cmake
+  INSTALL_DESTINATION ${package_directory} PATH_VARS CMAKE_INSTALL_BINDIR
+  NO_SET_AND_CHECK_MACRO NO_CHECK_REQUIRED_COMPONENTS_MACRO)
+write_basic_package_version_file("${PROJECT_BINARY_DIR}/package/AutotuneConfigVersion.cmake"
+  COMPATIBILITY SameMajorVersion ARCH_INDEPENDENT)
+install(FILES cmake/AutotuneAdd.cmake cmake/AutotuneFlags.cmake cmake/AutotuneRun.cmake
+              "${PROJECT_BINARY_DIR}/package/AutotuneConfig.cmake"
+              "${PROJECT_BINARY_DIR}/package/AutotuneConfigVersion.cmake"
+        DESTINATION ${package_directory} COMPONENT program)
+
+# For a GPU machine that cannot build the project: cmake --install BUILD --component gpu-tests
+if(AUTOTUNE_TESTS)
+  set(data "${CMAKE_INSTALL_DATADIR}/autotune")
+  set(optional COMPONENT gpu-tests EXCLUDE_FROM_ALL)
+  set(sources USE_SOURCE_PERMISSIONS PATTERN __pycache__ EXCLUDE PATTERN build EXCLUDE)
+  install(DIRECTORY kernels examples recordings DESTINATION "${data}" ${optional} ${sources})
+  install(DIRECTORY tests/gpu tests/bench DESTINATION "${data}/tests" ${optional} ${sources}
+          REGEX "/bench/([^/]*\\.[ch]|CMakeLists.txt)$" EXCLUDE)
+  file(GLOB test_helpers CONFIGURE_DEPENDS tests/*.py)
+  install(FILES ${test_helpers} DESTINATION "${data}/tests" ${optional})
+  install(PROGRAMS cmake/run-gpu-tests DESTINATION "${data}" ${optional})
+endif()
+
+set(CPACK_GENERATOR DEB TGZ)
+set(CPACK_PACKAGE_CONTACT "The autotune developers")
+set(CPACK_PACKAGE_DESCRIPTION
+    "Checks and times a kernel's launch configurations, and ships the fastest as a C header.")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_VERBATIM_VARIABLES ON)
+include(CPack)
