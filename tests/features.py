@@ -1,0 +1,53 @@
+"""The examples, and the specs that exercise each feature: tuned on a GPU, and checked without one.
+
+Every feature's spec has a parameter `flaw`. At 0 all is right, and each other value spoils one
+thing that the spec's check must notice.
+"""
+
+import shutil
+import struct
+from pathlib import Path
+
+EXAMPLES = Path(__file__).parents[1] / "examples"
+FEATURES = Path(__file__).parent / "gpu" / "kernels" / "features"
+
+# Each compiler finds kernels, symbols, types and constants in its own way.
+FOR_BOTH_COMPILERS = ("names", "buffers", "scalars", "data", "constants", "launches")
+FEATURE_RUNS = [(spec.stem, "nvrtc") for spec in sorted(FEATURES.glob("*.yaml"))] + [
+    (name, "nvcc") for name in FOR_BOTH_COMPILERS
+]
+
+
+def example(name):
+    return EXAMPLES / name / f"{name}.yaml"
+
+
+def packed(code, values):
+    return struct.pack(f"<{len(values)}{code}", *values)
+
+
+def npy(code, values):
+    header = repr({"descr": f"<{code}4", "fortran_order": False, "shape": (len(values),)})
+    text = f"{header:117}\n".encode()
+    return b"\x93NUMPY\x01\x00" + packed("H", [len(text)]) + text + packed(code, values)
+
+
+def feature(name, directory):
+    """Copies the features to a folder in `directory`, with their data, and returns one's spec."""
+    folder = shutil.copytree(FEATURES, directory / "with data")
+    table = [entry / 4 - 9 for entry in range(256)]
+    index = [(7 * i + 3) % 256 for i in range(1000)]
+    (folder / "table.raw").write_bytes(packed("f", table))
+    (folder / "index.npy").write_bytes(npy("i", index))
+    (folder / "y.npy").write_bytes(npy("f", [table[entry] for entry in index]))
+    return folder / f"{name}.yaml"
+
+
+def start_from_init(autotune):
+    """What the tutorial does: `init`, and then only the size filled in. Returns the spec."""
+    shutil.copy(EXAMPLES / "saxpy" / "saxpy.cu", autotune.directory)
+    draft = autotune("init", "saxpy.cu", "saxpy").stdout
+    assert draft.count("n: TODO") == 1
+    spec = autotune.directory / "saxpy.yaml"
+    spec.write_text(draft.replace("n: TODO", "n: 100003"))
+    return spec

@@ -1,0 +1,4 @@
+// Leaves its buffers as they were filled, for the expectation to examine.
+__global__ void idle(float *, int *, float *, double *, short *, unsigned *, float *, int *)
+{
+}

@@ -1,0 +1,39 @@
+"""Every configuration of every example is right, and each example's check can fail."""
+
+import shutil
+
+import pytest
+from features import example
+
+# Small sizes, the number of configurations, and a change that makes the kernel wrong.
+CASES = {
+    "transpose": (["width=300", "height=200"], 13, ("tile[lane][column]", "tile[column][lane]")),
+    "matmul": (["n=200"], 40, ("start < n", "start + depth < n")),
+    "softmax": (["rows=64", "columns=1500"], 6, ("int warp = 1", "int warp = 0")),
+    "stencil": (["width=300", "height=200"], 74, ("[down][across]", "[across][down]")),
+    "histogram": (["n=1000003"], 40, ("partial = blockIdx.x", "partial = blockIdx.x + 1")),
+    "saxpy": (["n=100003"], 13, ("i < n", "i < n - 1")),
+}
+
+
+def tune(autotune, spec, *options, status=0):
+    sizes = [f"--set={size}" for size in CASES[spec.stem][0]]
+    result = autotune.tune(spec, *sizes, "--margin=10", *options, status=status)
+    return result["results"][0]["configs"]
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_every_configuration_is_right(autotune, name):
+    configs = tune(autotune, example(name))
+    assert [config for config in configs if config["status"] != "ok"] == []
+    assert len(configs) == CASES[name][1]
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_a_mistake_in_the_kernel_is_caught(autotune, tmp_path, name):
+    source = shutil.copytree(example(name).parent, tmp_path / name) / f"{name}.cu"
+    right, wrong = CASES[name][2]
+    assert source.read_text().count(right) == 1
+    source.write_text(source.read_text().replace(right, wrong))
+    configs = tune(autotune, source.with_suffix(".yaml"), "--budget=2", status=1)
+    assert {config["status"] for config in configs} == {"wrong_result"}

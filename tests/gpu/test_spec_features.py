@@ -1,0 +1,45 @@
+"""Each thing that a spec can say reaches the kernel, and its check notices when it does not."""
+
+import json
+
+import pytest
+from features import FEATURE_RUNS, feature, start_from_init
+
+
+def assert_only_flaws_fail(result):
+    configs = result["results"][0]["configs"]
+    assert {bool(config["params"]["flaw"]) for config in configs} == {False, True}
+    for config in configs:
+        expected = "wrong_result" if config["params"]["flaw"] else "ok"
+        assert config["status"] == expected, (config["params"], config.get("reason"))
+
+
+def has_clusters(autotune):
+    probe = autotune.tune("features/zero.yaml", "--set=threads=64", "--margin=10")
+    return float(probe["device"]["compute_capability"]) >= 9
+
+
+@pytest.mark.parametrize(("name", "compiler"), FEATURE_RUNS)
+def test_a_feature_arrives_and_its_flaws_are_caught(autotune, tmp_path, name, compiler):
+    if name == "cluster" and not has_clusters(autotune):
+        pytest.skip("this GPU has no clusters")
+    result = autotune.tune(feature(name, tmp_path), f"--compiler={compiler}", "--margin=10")
+    assert_only_flaws_fail(result)
+    # In `constants`, this is what shows that the factor reached #pragma unroll.
+    assert "same code" not in str(result["warnings"])
+
+
+def test_buffers_are_cleared_for_the_counters_too(autotune):
+    run = autotune("features/zero.yaml", "--margin=10", "--counters=all", "--json=-")
+    result = json.loads(run.stdout)
+    if "CUPTI refused" in (result.get("counters_missing") or ""):
+        pytest.skip(result["counters_missing"])
+    right = [config for config in result["results"][0]["configs"] if config["status"] == "ok"]
+    sectors = 65536 * 4 / 32
+    assert [config["counters"]["gld_transactions"] for config in right] == [sectors, sectors]
+
+
+def test_a_spec_from_init_tunes_once_its_size_is_filled_in(autotune):
+    configs = autotune.tune(start_from_init(autotune), "--margin=10")["results"][0]["configs"]
+    assert len(configs) == 13
+    assert {config["status"] for config in configs} == {"ok"}
