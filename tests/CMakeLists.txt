@@ -23,6 +23,11 @@ foreach(source IN LISTS unit_tests)
     TIMEOUT 600 ENVIRONMENT "AUTOTUNE_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache/${name}")
 endforeach()
 
+# Stands in for the GPU in tests/cli/, which finds it through $AUTOTUNE_SCRIPTED_WORKER.
+file(GLOB scripted_worker_sources CONFIGURE_DEPENDS cli/scripted_worker/*.c)
+add_executable(scripted_worker ${scripted_worker_sources})
+target_link_libraries(scripted_worker PRIVATE autotune_backend)
+
 # tests/cli/test_NAME.py and tests/gpu/test_NAME.py run the program, whose path is in $AUTOTUNE.
 find_program(AUTOTUNE_PYTEST NAMES pytest-3 pytest REQUIRED)
 foreach(kind cli gpu)
@@ -33,6 +38,8 @@ foreach(kind cli gpu)
     add_test(NAME ${name} COMMAND "${AUTOTUNE_PYTEST}" -q "${source}")
     set_tests_properties(${name} PROPERTIES
       TIMEOUT 900 ENVIRONMENT "AUTOTUNE=$<TARGET_FILE:autotune>;PYTHONDONTWRITEBYTECODE=1")
+    set_property(TEST ${name} APPEND PROPERTY
+      ENVIRONMENT "AUTOTUNE_SCRIPTED_WORKER=$<TARGET_FILE:scripted_worker>")
     if(kind STREQUAL "gpu")
       set_tests_properties(${name} PROPERTIES
         RESOURCE_LOCK gpu SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in ")

@@ -1,0 +1,188 @@
+/* A worker for a made-up GPU, which follows a script (see script.h). A rule's action is one of:
+ *
+ *     die, hang        at once
+ *     stall            stay silent for VALUE seconds
+ *     toil             the same, but with pulses
+ *     spike            the launch takes VALUE times as long
+ *     refuse           the request fails, as it does where counters are not allowed
+ *     ungated          the reply says that there is no gate
+ *     a status         the launch gets this verdict
+ *     a flaw           of the reply; see answer.c */
+#include <gsl/gsl_randist.h>
+#include <math.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "tests/cli/scripted_worker/answer.h"
+#include "tests/cli/scripted_worker/script.h"
+#include "tuner/backend/channel.h"
+
+#define NOISE 0.002
+#define COUNTER_VALUE 50.0
+
+static const at_gpu made_up_gpu = {.name = "Scripted GPU",
+                                   .uuid = "GPU-scripted",
+                                   .major = 9,
+                                   .multiprocessors = 100,
+                                   .driver_version = 13000,
+                                   .runtime_version = 13000,
+                                   .memory_bytes = UINT64_C(1) << 34,
+                                   .l2_bytes = 1 << 25,
+                                   .max_threads = 1024,
+                                   .max_block = {1024, 1024, 64},
+                                   .max_grid = {INT32_MAX, 65535, 65535},
+                                   .max_shared_bytes = 1 << 16};
+
+typedef struct {
+    unsigned long threads;
+    unsigned long n;
+    bool loaded;
+} trial;
+
+typedef struct {
+    at_script script;
+    gsl_rng *rng;
+    AT_ARRAY(trial) trials;
+    at_answer answer;
+} worker;
+
+static bool does(at_rule rule, const char *action)
+{
+    return strcmp(rule.action, action) == 0;
+}
+
+static at_rule act(worker *self, at_event event)
+{
+    const at_rule rule = at_script_consult(&self->script, event);
+    at_reply *reply = &self->answer.reply;
+    if (does(rule, "die")) {
+        raise(SIGKILL);
+    } else if (does(rule, "hang")) {
+        at_script_log((at_event){.name = "hang"});
+        for (;;) {
+            pause();
+        }
+    } else if (does(rule, "stall")) {
+        at_sleep_s(rule.value);
+    } else if (does(rule, "toil")) {
+        for (const double end_s = at_now_s() + rule.value; at_now_s() < end_s;) {
+            at_channel_send(AT_WORKER_SOCKET, AT_MESSAGE_PULSE, &(at_text){0}, INFINITY);
+            at_sleep_s(AT_PULSE_PERIOD_S);
+        }
+    } else if (does(rule, "refuse")) {
+        reply->status = strcmp(event.name, "count") == 0 ? AT_NO_RESULT : AT_NO_GPU;
+        snprintf(reply->message, sizeof reply->message, "the script refuses it");
+    } else if (does(rule, "ungated")) {
+        reply->gated = false;
+    } else if (!does(rule, "")) {
+        self->answer.flaw = rule.action;
+    }
+    return rule;
+}
+
+static double launch(worker *self, const char *event, uint32_t id, at_verdict *verdict)
+{
+    if (id >= self->trials.count || self->trials.items[id].threads == 0) {
+        fprintf(stderr, "the scripted worker was never sent trial %u\n", id);
+        _exit(1);
+    }
+    trial *launched = &self->trials.items[id];
+    if (!launched->loaded) {
+        act(self, (at_event){"load", launched->threads, launched->n});
+        launched->loaded = true;
+    }
+    const at_rule rule = act(self, (at_event){event, launched->threads, launched->n});
+    if (at_config_status_parse(rule.action, &verdict->status)) {
+        snprintf(verdict->reason, sizeof verdict->reason, "the script says so");
+        self->answer.reply.spent =
+            verdict->status == AT_CONFIG_CRASHED || verdict->status == AT_CONFIG_TIMED_OUT;
+    }
+    return at_script_time_us(launched->threads) * (does(rule, "spike") ? rule.value : 1) *
+           (1 + gsl_ran_gaussian(self->rng, NOISE));
+}
+
+static void sample(worker *self, const at_request *request)
+{
+    at_batch *batch = &self->answer.reply.batch;
+    for (size_t i = 0; i < request->trial_count && batch->verdict.status == AT_CONFIG_OK; i++) {
+        self->answer.values[i] = launch(self, "sample", request->trials[i], &batch->verdict);
+        batch->culprit = i;
+        batch->timed += batch->verdict.status == AT_CONFIG_OK;
+    }
+}
+
+static void serve(worker *self, at_message_kind kind, const at_request *request)
+{
+    at_reply *reply = &self->answer.reply;
+    switch (kind) {
+    case AT_MESSAGE_CHECK:
+        reply->check.time_us = launch(self, request->is_reference ? "reference" : "check",
+                                      request->trials[0], &reply->check.verdict);
+        reply->check.suggested_threads = 1024;
+        break;
+    case AT_MESSAGE_SAMPLE:
+        act(self, (at_event){.name = "batch", .n = request->trial_count});
+        sample(self, request);
+        break;
+    case AT_MESSAGE_COUNT:
+        act(self, (at_event){.name = "count"});
+        for (size_t i = 0; i < self->answer.value_count; i++) {
+            self->answer.values[i] = COUNTER_VALUE;
+        }
+        break;
+    case AT_MESSAGE_CONDITIONS:
+        act(self, (at_event){.name = "conditions"});
+        reply->conditions = at_script_conditions();
+        break;
+    default:
+        act(self, (at_event){.name = kind == AT_MESSAGE_BEGIN ? "begin" : "describe"});
+    }
+}
+
+static void add_trial(worker *self, const at_sent_trial *sent)
+{
+    while (self->trials.count <= sent->id) {
+        AT_APPEND(self->trials, (trial){0});
+    }
+    const uint64_t *block = sent->plan.launches[0].shape.block;
+    self->trials.items[sent->id] =
+        (trial){.threads = block[0] * block[1] * block[2], .n = sent->plan.buffers[0].count};
+}
+
+static void handle(worker *self, at_message_kind kind, const at_text *payload)
+{
+    at_arena arena = {0};
+    at_sent_trial sent;
+    at_request request;
+    if (kind == AT_MESSAGE_WAKE) {
+        act(self, (at_event){.name = "wake"});
+    } else if (kind == AT_MESSAGE_END) {
+        self->trials.count = 0;
+    } else if (kind == AT_MESSAGE_TRIAL && at_trial_read(payload, &arena, &sent)) {
+        add_trial(self, &sent);
+    } else if (kind >= AT_MESSAGE_DESCRIBE && at_request_read(payload, &arena, &request)) {
+        const size_t count = at_reply_value_count(kind, &request);
+        self->answer = (at_answer){.reply = {.gpu = made_up_gpu, .device_count = 1, .gated = true},
+                                   .values = at_arena_allocate(&arena, count, sizeof(double)),
+                                   .value_count = count};
+        serve(self, kind, &request);
+        at_answer_send(&self->answer);
+    }
+    at_arena_free(&arena);
+}
+
+int main(void)
+{
+    at_worker_attach();
+    worker self = {.script = at_script_read(), .rng = gsl_rng_alloc(gsl_rng_mt19937)};
+    gsl_rng_set(self.rng, self.script.worker);
+    at_text payload = {0};
+    uint32_t kind = 0;
+    while (at_channel_receive(AT_WORKER_SOCKET, &kind, &payload, INFINITY) == AT_CHANNEL_OK) {
+        handle(&self, (at_message_kind)kind, &payload);
+    }
+    _exit(0);
+}

@@ -1,0 +1,43 @@
+/* What a scripted worker is told to do, through its environment, and the log of what it did.
+ *
+ *     SCRIPT_LOG         a file that gets a line "PID EVENT THREADS N" for each event
+ *     SCRIPT_TIMES       "THREADS TIME_US ..."; any other block size takes 200 µs
+ *     SCRIPT_CONDITIONS  the fields of at_conditions after `readings`, in order
+ *     SCRIPT_RULES       "ACTION VALUE EVENT THREADS N NTH WORKER ..."
+ *
+ * The events are start, wake, the requests (describe, begin, batch, count, conditions), load (a
+ * trial's first use by this worker) and the launches (reference, check, sample), which a rule may
+ * also call "launch". N is the first buffer's length. A rule acts at its NTH match in the WORKERth
+ * worker of the log. For its last four numbers, 0 means any. */
+#pragma once
+
+#include "base/memory.h"
+#include "metrics/gpu.h"
+
+typedef struct {
+    const char *name;
+    unsigned long threads;
+    unsigned long n;
+} at_event;
+
+typedef struct {
+    const char *action;
+    double value;
+    at_event event;
+    unsigned long nth;
+    unsigned long worker;
+    unsigned long matches;
+} at_rule;
+
+typedef struct {
+    AT_ARRAY(at_rule) rules;
+    at_arena arena;
+    unsigned long worker;
+} at_script;
+
+at_script at_script_read(void);
+void at_script_log(at_event event);
+/* Logs the event. Returns the rule that acts on it, or one whose action is empty. */
+at_rule at_script_consult(at_script *script, at_event event);
+double at_script_time_us(unsigned long threads);
+at_conditions at_script_conditions(void);
