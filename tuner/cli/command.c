@@ -11,8 +11,9 @@
 #include "tuner/spec/spec.h"
 
 const at_command *const at_commands[] = {
-    &at_tune_command,  &at_list_command,   &at_devices_command, &at_init_command,
-    &at_check_command, &at_header_command, &at_verify_command,  NULL};
+    &at_tune_command,   &at_list_command,   &at_devices_command,
+    &at_init_command,   &at_check_command,  &at_header_command,
+    &at_verify_command, &at_report_command, NULL};
 
 static const at_command *find_command(const char *name)
 {

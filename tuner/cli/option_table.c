@@ -29,8 +29,9 @@ enum {
     TUNE = AT_COMMAND_TUNE,
     MEASURING = TUNE | AT_COMMAND_VERIFY,
     SHIPPING = TUNE | AT_COMMAND_HEADER,
+    SHOWING = TUNE | AT_COMMAND_REPORT,
     WITH_SPEC = MEASURING | AT_COMMAND_CHECK | AT_COMMAND_HEADER,
-    EVERY = WITH_SPEC | AT_COMMAND_INIT | AT_COMMAND_LIST | AT_COMMAND_DEVICES,
+    EVERY = WITH_SPEC | SHOWING | AT_COMMAND_INIT | AT_COMMAND_LIST | AT_COMMAND_DEVICES,
     LONGEST_TIME_S = 1000000
 };
 
@@ -72,10 +73,10 @@ const at_option at_option_table[] = {
     {"--seed", "N", AT_OPTION_WHOLE, MEASURING, FIELD(seed), .highest = UINT32_MAX,
      .help = "The seed of all randomness (default: a random one)"},
 
-    {"--all", NULL, AT_OPTION_SWITCH, MEASURING, FIELD(all_rows),
+    {"--all", NULL, AT_OPTION_SWITCH, MEASURING | SHOWING, FIELD(all_rows),
      .section = "Output (a FILE of - is standard output)", .help = "Show every row of the table"},
-    {"--json", "FILE", AT_OPTION_TEXT, TUNE, FIELD(json), .help = "Write the result as JSON"},
-    {"--csv", "FILE", AT_OPTION_TEXT, TUNE, FIELD(csv),
+    {"--json", "FILE", AT_OPTION_TEXT, SHOWING, FIELD(json), .help = "Write the result as JSON"},
+    {"--csv", "FILE", AT_OPTION_TEXT, SHOWING, FIELD(csv),
      .help = "Write one row per configuration as CSV"},
     {"--header", "FILE", AT_OPTION_TEXT, TUNE, FIELD(header),
      .help = "Write the picks as a C header"},

@@ -6,7 +6,6 @@
 #include "tuner/cli/console.h"
 #include "tuner/cli/shipping.h"
 #include "tuner/report/report.h"
-#include "tuner/results/json.h"
 #include "tuner/results/store.h"
 
 enum { JSON, CSV, RECORD, HEADER, DEPFILE, OUTPUT_COUNT };
@@ -69,7 +68,7 @@ static char *render(const tuning *run, size_t output)
 {
     switch (output) {
     case JSON:
-        return at_result_to_json(run->result);
+        return at_report_json(run->result);
     case CSV:
         return at_report_csv(run->result);
     default:

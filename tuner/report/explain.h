@@ -1,0 +1,38 @@
+/* Why the winner won, in plain sentences that give the figures they rest on. */
+#pragma once
+
+#include "tuner/results/result.h"
+
+typedef struct {
+    const char *topic;   /* "limit", "default", "parameters" or "counters" */
+    const char *finding; /* a word for scripts, such as "dram"; docs/explanations.md lists them */
+    const char *text;    /* whole sentences on one line; may hold any of a user's names */
+} at_sentence;
+
+typedef struct {
+    at_arena arena;
+    AT_ARRAY(at_sentence) sentences; /* in reading order; none when the size has no best */
+} at_explanation;
+
+/* Release with at_explanation_free. */
+at_explanation at_explain(const at_result *result, const at_size_result *size);
+void at_explanation_free(at_explanation *explanation);
+
+typedef enum {
+    AT_EFFECT_UNKNOWN, /* it had one value, or too little was timed to tell */
+    AT_EFFECT_NONE,
+    AT_EFFECT_IN_NOISE, /* times differ by more than a tie allows, but so does their noise */
+    AT_EFFECT_SHOWN
+} at_effect;
+
+typedef struct {
+    at_effect effect;
+    /* How much longer its slowest value takes than its fastest, on average: 0.25 for 25%. The
+     * larger, the more it matters. 0 when the effect is unknown; never NaN. */
+    double swing;
+    /* From configurations that differ in nothing else; otherwise from each value's median. */
+    bool alone;
+} at_importance;
+
+at_importance at_parameter_importance(const at_result *result, const at_size_result *size,
+                                      size_t parameter);
