@@ -87,6 +87,10 @@ static at_hash hash_kernel(at_loader *loader)
     for (size_t i = 0; i < unit->flag_count; i++) {
         add_exactly(&text, unit->flags[i]);
     }
+    for (size_t i = 0; i < loader->flag_folder_count; i++) {
+        at_text_add(&text, "-I");
+        add_exactly(&text, loader->flag_folders[i]);
+    }
     return finish(&text);
 }
 

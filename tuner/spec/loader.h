@@ -36,6 +36,9 @@ typedef struct {
     at_error *error;
     /* The spec's own values that a `--set` took the place of. */
     AT_ARRAY(at_value_list) replaced;
+    /* The folders of -I under `flags` as written, so that the hash is the same from anywhere. */
+    const char **flag_folders;
+    size_t flag_folder_count;
     /* Everything declared so far, in order. */
     AT_ARRAY(const at_field *) fields;
 } at_loader;

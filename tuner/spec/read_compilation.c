@@ -50,9 +50,13 @@ static at_status read_include_dirs(at_loader *loader, at_unit *unit)
     const at_overrides *overrides = loader->overrides;
     const at_node *node = at_node_find(loader->root, "include_dirs");
     size_t count = at_node_item_count(node);
-    const char **directories = AT_NEW(loader, const char *, count + overrides->include_dir_count);
+    const char **directories = AT_NEW(
+        loader, const char *, count + loader->flag_folder_count + overrides->include_dir_count);
     for (size_t i = 0; i < count; i++) {
         AT_TRY(read_existing_path(loader, at_node_item(node, i), "include_dirs", &directories[i]));
+    }
+    for (size_t i = 0; i < loader->flag_folder_count; i++) {
+        directories[count++] = at_resolve_path(loader, loader->flag_folders[i]);
     }
     for (size_t i = 0; i < overrides->include_dir_count; i++) {
         directories[count++] = at_arena_text(loader->arena, overrides->include_dirs[i]);
@@ -60,6 +64,28 @@ static at_status read_include_dirs(at_loader *loader, at_unit *unit)
     unit->include_dirs = directories;
     unit->include_dir_count = count;
     return AT_OK;
+}
+
+/* Takes -Idir and -I dir out of the flags, since they are relative to the spec. Returns how many
+ * flags are left. */
+static size_t set_folders_aside(at_loader *loader, const char **flags, size_t count)
+{
+    loader->flag_folders = AT_NEW(loader, const char *, count);
+    size_t left = 0;
+    for (size_t i = 0; i < count; i++) {
+        const char *folder = "";
+        if (strcmp(flags[i], "-I") == 0 && i + 1 < count && flags[i + 1][0]) {
+            folder = flags[++i];
+        } else if (at_starts_with(flags[i], "-I")) {
+            folder = flags[i] + 2 + strspn(flags[i] + 2, " ");
+        }
+        if (folder[0]) {
+            loader->flag_folders[loader->flag_folder_count++] = folder;
+        } else {
+            flags[left++] = flags[i];
+        }
+    }
+    return left;
 }
 
 /* A list's items are taken whole; a single text is split at spaces, as a command line is. */
@@ -83,6 +109,7 @@ static at_status read_flags(at_loader *loader, at_unit *unit)
         AT_TRY(at_node_text(at_node_item(node, i), "flags", &text, loader->error));
         flags[count++] = text.text;
     }
+    count = set_folders_aside(loader, flags, count);
     for (size_t i = 0; i < loader->overrides->flag_count; i++) {
         flags[count++] = at_arena_text(loader->arena, loader->overrides->flags[i]);
     }
@@ -243,8 +270,8 @@ at_status at_read_compilation(at_loader *loader)
     const at_node *source = NULL;
     AT_TRY(at_node_require(loader->root, "source", "the spec", &source, loader->error));
     AT_TRY(at_read_source(loader, source, unit));
-    AT_TRY(read_include_dirs(loader, unit));
     AT_TRY(read_flags(loader, unit));
+    AT_TRY(read_include_dirs(loader, unit));
     AT_TRY(read_prelude(loader, unit));
     AT_TRY(read_compiler(loader, unit));
     AT_TRY(read_arch(loader, unit));

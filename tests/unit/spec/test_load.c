@@ -191,6 +191,7 @@ static void each_fingerprint_follows_its_own_keys(void **state)
         {WHOLE "tune: {t: 1}\n", true, false},
         {WHOLE "require: n > 1\n", true, false},
         {WHOLE "flags: -O3\n", false, true},
+        {WHOLE "flags: -Iinclude\n", false, true},
         {WHOLE "prelude: '#define A'\n", false, true},
         {WHOLE "compiler: nvcc\n", false, true},
         {WHOLE "  - m: int = 1\n", false, true},
@@ -205,6 +206,19 @@ static void each_fingerprint_follows_its_own_keys(void **state)
     const char *const flags[] = {"-G"};
     fixture->overrides = (at_overrides){.flags = flags, .flag_count = 1};
     assert_string_not_equal(at_fixture_load(fixture, WHOLE)->kernel_hash.hex, kernel.hex);
+}
+
+static void folders_in_flags_are_relative_to_the_spec(void **state)
+{
+    at_fixture *fixture = *state;
+    const at_unit *unit =
+        &at_fixture_load(fixture, WHOLE "flags: -Inear -O3 -I /far\n")->recipe->unit;
+    assert_int_equal(unit->include_dir_count, 2);
+    assert_string_equal(unit->include_dirs[0],
+                        at_arena_format(&fixture->arena, "%s/near", fixture->directory));
+    assert_string_equal(unit->include_dirs[1], "/far");
+    assert_int_equal(unit->flag_count, 1);
+    assert_string_equal(unit->flags[0], "-O3");
 }
 
 /* In `part`, @ stands for its index and $ for the next. */
@@ -245,6 +259,7 @@ static void input_past_a_limit_is_refused(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        SPEC_TEST(folders_in_flags_are_relative_to_the_spec),
         SPEC_TEST(every_built_in_loads_and_plans_from_memory),
         SPEC_TEST(a_wrong_target_gets_the_way_out),
         SPEC_TEST(cover_alone_supplies_block_shapes),
