@@ -150,6 +150,10 @@ static at_status fail_with_messages(const at_diagnostics *log, const at_diagnost
         at_text_format(&text, "%s:%d: ", first->place.file, first->place.line);
     }
     at_text_add(&text, first->summary);
+    if (strstr(first->summary, "No such file") || strstr(first->summary, "open source file")) {
+        at_text_add(&text, "; a header's folder goes under 'include_dirs', and the host's own "
+                           "headers need nvcc");
+    }
     size_t count = 0;
     for (size_t i = 0; i < log->count; i++) {
         const at_diagnostic *diagnostic = &log->items[i];

@@ -34,7 +34,7 @@ bool at_draft_tunes(const at_draft *draft, const char *name)
 
 static const char *bare_type(at_arena *arena, const char *declared)
 {
-    static const char noise[] = "const volatile static extern struct restrict __restrict "
+    static const char noise[] = "const volatile static extern struct enum restrict __restrict "
                                 "__restrict__ __grid_constant__ __constant__ __device__ __shared__";
     const char *bare = "";
     char *rest = at_arena_text(arena, declared);
@@ -97,8 +97,9 @@ static bool is_size(const at_draft *draft, const at_declarator *item)
 {
     const char *name = at_draft_type(draft, item->type);
     at_type type;
-    return name && item->name[0] && !is_pointer(item) && at_type_parse(name, &type) &&
-           type.lanes == 1 && type.scalar != AT_BOOL && !AT_SCALAR_IS_REAL(type.scalar);
+    return name && item->name[0] && !is_pointer(item) && !at_is_digits(item->default_value) &&
+           at_type_parse(name, &type) && type.lanes == 1 && type.scalar != AT_BOOL &&
+           !AT_SCALAR_IS_REAL(type.scalar);
 }
 
 void at_draft_find_sizes(at_draft *draft)
@@ -123,6 +124,15 @@ static bool follows_atomic(const char *body, const char *use)
     return at_starts_with(c, "atomic");
 }
 
+/* Past the subscripts and members in `[i].position.x`. */
+static const char *skip_selectors(const char *c)
+{
+    while (*c == '[' || *c == '.') {
+        c = at_skip_space(*c == '[' ? at_skip_brackets(c) : c + 1 + at_word_length(c + 1));
+    }
+    return c;
+}
+
 /* Many kernels leave `const` out, so plain indexing in the body has a say. */
 static const char *role_of(const char *body, const at_declarator *item)
 {
@@ -135,9 +145,7 @@ static const char *role_of(const char *body, const at_declarator *item)
     for (const char *c = body; (c = at_find_word(c, item->name)); c += strlen(item->name)) {
         const char *next = at_skip_space(c + strlen(item->name));
         const bool is_indexed = *next == '[' && c[-1] != '&';
-        next = is_indexed ? at_skip_space(at_skip_brackets(next)) : next;
-        next += *next == '.' ? 1 + at_word_length(next + 1) : 0;
-        next = at_skip_space(next);
+        next = skip_selectors(next);
         const bool is_assigned = next[0] == '=' && next[1] != '=';
         const bool is_updated = (next[0] && strchr("+-*/%&|^", next[0]) && next[1] == '=') ||
                                 at_starts_with(next, "++") || at_starts_with(next, "--");
@@ -150,24 +158,43 @@ static const char *role_of(const char *body, const at_declarator *item)
     return may_be_written ? "inout" : "in";
 }
 
-/* The data members of `struct NAME {…}` or `typedef struct {…} NAME`. */
-static at_declarators members_of(const at_draft *draft, const char *declared)
+/* The opening brace of `KEYWORD NAME {…}` or `typedef KEYWORD {…} NAME`, or NULL. */
+static const char *find_definition(const at_draft *draft, const char *keyword, const char *declared)
 {
     const char *name = bare_type(draft->arena, declared);
     name = strrchr(name, ':') ? strrchr(name, ':') + 1 : name;
     for (size_t i = 0; i < draft->sources->files.count; i++) {
-        for (const char *c = draft->sources->files.items[i].code; (c = at_find_word(c, "struct"));
-             c += strlen("struct")) {
+        for (const char *c = draft->sources->files.items[i].code; (c = at_find_word(c, keyword));
+             c += strlen(keyword)) {
             const char *open = c + strcspn(c, "{;()");
             const char *end = at_skip_brackets(open);
             if (*open == '{' &&
                 (at_find_word(at_squeeze(draft->arena, c, open), name) ||
                  strcmp(at_squeeze(draft->arena, end, strchrnul(end, ';')), name) == 0)) {
-                return at_variables_read(draft->arena, open + 1, end - 1);
+                return open;
             }
         }
     }
-    return (at_declarators){0};
+    return NULL;
+}
+
+/* An array's extent in the spec's terms, or NULL if it has none. */
+static const char *translate_extent(const at_draft *draft, const char *extent)
+{
+    const char *result = "";
+    for (const char *c = extent; *c;) {
+        const size_t length = AT_MAX(at_word_length(c), 1);
+        const char *token = at_arena_format(draft->arena, "%.*s", (int)length, c);
+        if (!strchr("+-*/() ", *c) && !at_is_digits(token) && !at_draft_tunes(draft, token)) {
+            token = at_is_identifier(token) ? expand(draft, token) : NULL;
+            if (!token || !at_is_digits(token)) {
+                return NULL;
+            }
+        }
+        result = at_arena_format(draft->arena, "%s%s", result, token);
+        c += length;
+    }
+    return strpbrk(result, "+-/") ? at_arena_format(draft->arena, "(%s)", result) : result;
 }
 
 /* The number of elements in "[3][N]", or TODO. */
@@ -175,11 +202,9 @@ static const char *count_of(const at_draft *draft, const char *extents)
 {
     const char *product = "";
     for (const char *c = extents; (c = strchr(c, '[')); c++) {
-        const char *extent = at_squeeze(draft->arena, c + 1, strchrnul(c, ']'));
-        if (at_is_identifier(extent) && !at_draft_tunes(draft, extent)) {
-            extent = expand(draft, extent);
-        }
-        if (!extent || (!at_draft_tunes(draft, extent) && !at_is_digits(extent))) {
+        const char *extent =
+            translate_extent(draft, at_squeeze(draft->arena, c + 1, strchrnul(c, ']')));
+        if (!extent || !extent[0]) {
             return "TODO";
         }
         product = at_arena_format(draft->arena, "%s%s%s", product, product[0] ? " * " : "", extent);
@@ -193,11 +218,16 @@ static void write_item(const at_draft *draft, const at_declarator *item, const c
 static void write_struct(const at_draft *draft, const at_declarator *item, const char *name,
                          int depth, at_text *text)
 {
-    const at_declarators members =
-        depth < MOST_STRUCT_DEPTH ? members_of(draft, item->type) : (at_declarators){0};
-    if (members.count == 0) {
+    const char *open = find_definition(draft, "struct", item->type);
+    if (!open || depth >= MOST_STRUCT_DEPTH) {
         at_text_format(text, " TODO  # %s: write TYPE = VALUE, or list a struct's members\n",
                        item->type);
+        return;
+    }
+    const at_declarators members =
+        at_variables_read(draft->arena, open + 1, at_skip_brackets(open) - 1);
+    if (members.count == 0) {
+        at_text_add(text, " uint8_t = 0  # a struct without data takes one byte\n");
         return;
     }
     at_text_format(text, "  # struct %s\n", bare_type(draft->arena, item->type));
@@ -220,16 +250,26 @@ static void write_item(const at_draft *draft, const at_declarator *item, const c
     if (depth > 0 && item->extents[0]) {
         at_text_format(text, " TODO  # %s%s: list each element as a member\n", item->type,
                        item->extents);
+    } else if (strchr(item->type, '*') != strrchr(item->type, '*')) {
+        at_text_format(text, " TODO  # %s: a buffer cannot hold pointers; pass one flat buffer\n",
+                       item->type);
     } else if (is_pointer(item) && type) {
+        const char *per_block = at_arena_format(draft->arena, "%s[blockIdx.x]", item->name);
         at_text_format(text, " %s %s[%s]\n", role_of(draft->kernel->body, item), type,
-                       draft->element_count);
+                       at_find_word(draft->kernel->body, per_block) ? "grid.x"
+                                                                    : draft->element_count);
     } else if (is_pointer(item)) {
-        at_text_format(text, " %s uint8_t[TODO]  # the bytes behind %s\n",
-                       role_of(draft->kernel->body, item), item->type);
+        at_text_format(
+            text,
+            " %s uint8_t[TODO]  # the bytes behind %s; use its members' type if they share one\n",
+            role_of(draft->kernel->body, item), item->type);
     } else if (is_size(draft, item)) {
         at_text_format(text, " %s = %s\n", type, depth == 0 && name == item->name ? name : "TODO");
     } else if (type) {
-        at_text_format(text, " %s = 1\n", type);
+        at_text_format(text, " %s = %s\n", type,
+                       at_is_digits(item->default_value) ? item->default_value : "1");
+    } else if (find_definition(draft, "enum", item->type)) {
+        at_text_format(text, " int = 0  # enum %s\n", bare_type(draft->arena, item->type));
     } else {
         write_struct(draft, item, name, depth, text);
     }

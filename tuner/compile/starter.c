@@ -171,15 +171,27 @@ static void write_cover(at_draft *draft, size_t dimensions, at_text *text)
     }
 }
 
+/* The parameter in `blockIdx.x * NAME`, or else the only one that could be the block's side. */
+static const char *find_side(const at_draft *draft, size_t axis)
+{
+    const char *use = find_axis(draft, "blockIdx", axis);
+    const char *next = use ? at_skip_space(use + strlen("blockIdx.x")) : "";
+    const char *factor = *next == '*' ? at_skip_space(next + 1) : "";
+    for (size_t i = 0; i < draft->tunables.count; i++) {
+        const at_tunable *tunable = &draft->tunables.items[i];
+        if (!tunable->is_switch &&
+            (draft->tunables.count == 1 || at_find_word(factor, tunable->name) == factor)) {
+            return tunable->name;
+        }
+    }
+    return "TODO";
+}
+
 /* For a kernel that works with one shape of block only. */
 static void write_block(const at_draft *draft, size_t dimensions, at_text *text)
 {
-    const char *side = "TODO";
-    if (draft->tunables.count == 1 && !draft->tunables.items[0].is_switch) {
-        side = draft->tunables.items[0].name;
-    }
     for (size_t axis = 0; axis < dimensions; axis++) {
-        at_text_format(text, "%s%s", axis == 0 ? "block: " : ", ", side);
+        at_text_format(text, "%s%s", axis == 0 ? "block: " : ", ", find_side(draft, axis));
     }
     at_text_add(text, "  # the kernel never reads blockDim: check the shape that it assumes\n");
 }

@@ -29,6 +29,7 @@ static const struct {
     {{"half", "half2", "__half", "__half2"}, "#include <cuda_fp16.h>"},
     {{"nv_bfloat16", "nv_bfloat162", "__nv_bfloat16", "__nv_bfloat162"}, "#include <cuda_bf16.h>"},
     {{"bf16"}, "#include <cuda_bf16.h>\ntypedef __nv_bfloat16 bf16;"},
+    {{"bf162"}, "#include <cuda_bf16.h>\ntypedef __nv_bfloat162 bf162;"},
     {{"int8_t"}, "typedef signed char int8_t;"},
     {{"uint8_t"}, "typedef unsigned char uint8_t;"},
     {{"int16_t"}, "typedef short int16_t;"},

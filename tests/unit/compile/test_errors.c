@@ -20,6 +20,13 @@ static void an_unguarded_define_is_shown_with_its_line_and_the_guard(void **stat
     assert_contains(at_fixture_failure(f, &unit, AT_BAD_INPUT), "tile.h:3: ");
 }
 
+static void a_missing_header_points_to_include_dirs(void **state)
+{
+    at_fixture *f = *state;
+    const at_unit unit = at_fixture_unit(f, "#include <helper.h>\n__global__ void k() {}\n", "k");
+    assert_contains(at_fixture_failure(f, &unit, AT_NO_RESULT), "under 'include_dirs'");
+}
+
 static void a_macro_that_hides_a_constant_is_refused(void **state)
 {
     at_fixture *f = *state;
@@ -155,6 +162,7 @@ int main(int argc, char **argv)
     at_fixture_serve(argc, argv);
     const struct CMUnitTest tests[] = {
         TEST_WITH_BOTH(an_unguarded_define_is_shown_with_its_line_and_the_guard),
+        TEST_WITH_BOTH(a_missing_header_points_to_include_dirs),
         TEST_WITH_BOTH(a_macro_that_hides_a_constant_is_refused),
         TEST_WITH_BOTH(a_failed_assertion_shows_the_users_line_and_none_of_the_wrapper),
         TEST_WITH_BOTH(too_much_static_shared_memory_fails_one_unit),

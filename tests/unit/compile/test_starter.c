@@ -106,6 +106,39 @@ static void a_kernel_that_assumes_its_block_gets_one(void **state)
     assert_contains(spec, "p: out float[n * n]");
 }
 
+static void enums_functors_defaults_and_extents_need_no_filling_in(void **state)
+{
+    static const char *const parts[] = {
+        "block: THREADS ",      "  - bodies: inout uint8_t[TODO]",
+        "  - mode: int = 0",    "  - twice: uint8_t = 0",
+        "  - steps: int = 7\n", "  - taps: in float[(2 * ITEMS + 1)]\n"};
+    const char *spec =
+        start(*state,
+              "#ifndef ITEMS\n#define ITEMS 4\n#endif\n"
+              "__constant__ float taps[2 * ITEMS + 1];\n"
+              "enum class way { up, down }; struct body { float3 position; };\n"
+              "struct doubler { __device__ float operator()(float x) { return 2 * x; } };\n"
+              "template <int THREADS = 64>\n"
+              "__global__ void k(body *bodies, way mode, doubler twice, int n, int steps = 7) {\n"
+              "    bodies[blockIdx.x * THREADS + threadIdx.x].position.x += twice(taps[ITEMS]); }",
+              "k");
+    for (size_t i = 0; i < AT_COUNT(parts); i++) {
+        assert_contains(spec, parts[i]);
+    }
+}
+
+static void per_block_outputs_and_arrays_of_pointers_are_told_apart(void **state)
+{
+    at_fixture *f = *state;
+    char *text = NULL;
+    const char *path = at_fixture_write(
+        f, "k.cu", "__global__ void k(float **rows, float *sums) { sums[blockIdx.x] = **rows; }");
+    assert_ok(at_starter_spec(path, "k", NULL, 0, &text, &f->error), &f->error);
+    assert_contains(text, "  - rows: TODO  # float **: a buffer cannot hold pointers");
+    assert_contains(text, "  - sums: out float[grid.x]\n");
+    free(text);
+}
+
 static void missing_and_overloaded_kernels_are_refused(void **state)
 {
     at_fixture *f = *state;
@@ -148,6 +181,8 @@ int main(int argc, char **argv)
         FIXTURE_TEST(roles_follow_the_body_where_const_is_missing),
         FIXTURE_TEST(templates_macros_symbols_and_structs_are_noticed),
         FIXTURE_TEST(a_kernel_that_assumes_its_block_gets_one),
+        FIXTURE_TEST(enums_functors_defaults_and_extents_need_no_filling_in),
+        FIXTURE_TEST(per_block_outputs_and_arrays_of_pointers_are_told_apart),
         FIXTURE_TEST(missing_and_overloaded_kernels_are_refused),
         FIXTURE_TEST(damaged_source_gives_a_spec_or_a_message),
     };
