@@ -1,5 +1,5 @@
 description: partial sums of ints by neighboured pairs; a bit mask picks the threads
-source: gpuReduceFast.cu
+source: gpuReduce.cu
 kernel: gpuReduceFast
 problem: {n: 1 << 24}
 tune:

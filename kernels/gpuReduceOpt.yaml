@@ -1,5 +1,5 @@
 description: partial sums of ints by neighboured pairs; the first threads take the pairs
-source: gpuReduceOpt.cu
+source: gpuReduce.cu
 kernel: gpuReduceOpt
 problem: {n: 1 << 24}
 tune:
