@@ -46,13 +46,22 @@ static const char *bare_type(at_arena *arena, const char *declared)
     return bare;
 }
 
-/* What a template parameter, a macro, a typedef or a using declaration stands for, or NULL. */
-static const char *expand(const at_draft *draft, const char *name)
+static const char *template_argument(const at_draft *draft, const char *name)
 {
     for (size_t i = 0; i < draft->types.count; i++) {
         if (strcmp(draft->types.items[i].name, name) == 0) {
             return draft->types.items[i].value;
         }
+    }
+    return NULL;
+}
+
+/* What a template parameter, a macro, a typedef or a using declaration stands for, or NULL. */
+static const char *expand(const at_draft *draft, const char *name)
+{
+    const char *argument = template_argument(draft, name);
+    if (argument) {
+        return argument;
     }
     const at_directive *macro = at_sources_directive(draft->sources, "define", name);
     for (size_t i = 0; !macro && i < draft->sources->files.count; i++) {
@@ -162,6 +171,8 @@ static const char *role_of(const char *body, const at_declarator *item)
 static const char *find_definition(const at_draft *draft, const char *keyword, const char *declared)
 {
     const char *name = bare_type(draft->arena, declared);
+    const char *meant = template_argument(draft, name);
+    name = meant ? meant : name;
     name = strrchr(name, ':') ? strrchr(name, ':') + 1 : name;
     for (size_t i = 0; i < draft->sources->files.count; i++) {
         for (const char *c = draft->sources->files.items[i].code; (c = at_find_word(c, keyword));

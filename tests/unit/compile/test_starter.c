@@ -118,8 +118,8 @@ static void enums_functors_defaults_and_extents_need_no_filling_in(void **state)
               "__constant__ float taps[2 * ITEMS + 1];\n"
               "enum class way { up, down }; struct body { float3 position; };\n"
               "struct doubler { __device__ float operator()(float x) { return 2 * x; } };\n"
-              "template <int THREADS = 64>\n"
-              "__global__ void k(body *bodies, way mode, doubler twice, int n, int steps = 7) {\n"
+              "template <int THREADS = 64, class Op = doubler>\n"
+              "__global__ void k(body *bodies, way mode, Op twice, int n, int steps = 7) {\n"
               "    bodies[blockIdx.x * THREADS + threadIdx.x].position.x += twice(taps[ITEMS]); }",
               "k");
     for (size_t i = 0; i < AT_COUNT(parts); i++) {
