@@ -14,16 +14,35 @@ if(NOT CMAKE_SCRIPT_MODE_FILE)
     target_sources(${target} PRIVATE "${output}")
   endfunction()
 
+  # nvcc's -arch=all-major, but from sm_60 on: older GPUs cannot add doubles atomically.
+  function(autotune_architecture_flags variable)
+    execute_process(COMMAND "${CUDAToolkit_NVCC_EXECUTABLE}" --list-gpu-code
+                    OUTPUT_VARIABLE codes COMMAND_ERROR_IS_FATAL ANY)
+    string(REGEX MATCHALL "[0-9]+" numbers "${codes}")
+    list(SORT numbers COMPARE NATURAL)
+    set(flags "")
+    set(next_major 60)
+    foreach(number IN LISTS numbers)
+      if(number GREATER_EQUAL next_major)
+        list(APPEND flags -gencode=arch=compute_${number},code=sm_${number})
+        set(newest ${number})
+        math(EXPR next_major "${number} / 10 * 10 + 10")
+      endif()
+    endforeach()
+    set(${variable} ${flags} -gencode=arch=compute_${newest},code=compute_${newest} PARENT_SCOPE)
+  endfunction()
+
   # autotune_embed_kernels(TARGET SYMBOL SOURCE.cu [INCLUDE DIR...] [DEPENDS FILE...]) embeds the
-  # source's kernels, compiled for every GPU that the toolkit knows, as the table's only entry.
+  # source's kernels, compiled for every supported GPU, as the table's only entry.
   function(autotune_embed_kernels target symbol source)
     cmake_parse_arguments(PARSE_ARGV 3 arg "" "" "INCLUDE;DEPENDS")
     list(TRANSFORM arg_INCLUDE PREPEND -I)
+    autotune_architecture_flags(architectures)
     set(output "${CMAKE_CURRENT_BINARY_DIR}/${symbol}.fatbin")
     add_custom_command(
       OUTPUT "${output}"
       # The host compiler only preprocesses here, so its version does not matter.
-      COMMAND "${CUDAToolkit_NVCC_EXECUTABLE}" -fatbin -arch=all-major -std=c++17 --threads 0
+      COMMAND "${CUDAToolkit_NVCC_EXECUTABLE}" -fatbin ${architectures} -std=c++17 --threads 0
               -Wno-deprecated-gpu-targets -allow-unsupported-compiler ${arg_INCLUDE}
               "${source}" -o "${output}"
       WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
