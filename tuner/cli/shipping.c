@@ -2,6 +2,7 @@
 #include "tuner/cli/shipping.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/file.h"
 #include "tuner/cli/console.h"
@@ -124,12 +125,23 @@ static at_status admit(const at_shipment *shipment, at_stored *stored, ingredien
     return status;
 }
 
+/* The directory that changes when a file arrives in `folder`, which may not exist yet. */
+static char *nearest_existing(const char *folder)
+{
+    char *path = at_duplicate(folder);
+    while (!at_file_exists(path) && strchr(path, '/')) {
+        char *parent = at_path_directory(path);
+        free(path);
+        path = parent;
+    }
+    return path;
+}
+
 static at_status admit_all(const at_shipment *shipment, const at_stored_list *list,
                            ingredients *from, at_error *error)
 {
-    /* The folder changes when another GPU's file arrives. */
     char *folder = at_path_join(shipment->options->results, shipment->spec->name);
-    AT_APPEND(from->files, folder);
+    AT_APPEND(from->files, nearest_existing(folder));
     at_status status = AT_OK;
     if (list->count == 0) {
         char *lack = at_format("there are no results in '%s'", folder);
@@ -139,6 +151,7 @@ static at_status admit_all(const at_shipment *shipment, const at_stored_list *li
                           false, error);
         free(lack);
     }
+    free(folder);
     for (size_t i = 0; i < list->count; i++) {
         at_error step_error;
         const at_status step = admit(shipment, &list->items[i], from, &step_error);
