@@ -6,6 +6,19 @@ include(CMakePackageConfigHelpers)
 install(TARGETS autotune COMPONENT program)
 install(DIRECTORY docs/ TYPE DOC COMPONENT program)
 
+# The program writes these itself, which a cross build can do only under an emulator.
+function(autotune_install_generated what name destination)
+  set(output "${PROJECT_BINARY_DIR}/package/${name}")
+  add_custom_command(TARGET autotune POST_BUILD
+    COMMAND autotune --internal-${what} > "${output}" BYPRODUCTS "${output}" VERBATIM)
+  install(FILES "${output}" DESTINATION "${destination}" COMPONENT program)
+endfunction()
+if(NOT CMAKE_CROSSCOMPILING OR CMAKE_CROSSCOMPILING_EMULATOR)
+  autotune_install_generated(manual autotune.1 "${CMAKE_INSTALL_MANDIR}/man1")
+  autotune_install_generated(completion autotune
+                             "${CMAKE_INSTALL_DATADIR}/bash-completion/completions")
+endif()
+
 # Not under the multiarch directory, where a cross build would not look.
 set(package_directory lib/cmake/Autotune)
 configure_package_config_file(cmake/AutotuneConfig.cmake.in package/AutotuneConfig.cmake

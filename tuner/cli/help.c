@@ -15,7 +15,7 @@ static void add_row(at_text *text, char *term, const char *meaning)
     free(term);
 }
 
-static char *option_term(const at_option *option)
+char *at_option_term(const at_option *option)
 {
     at_text term = {0};
     if (option->short_name) {
@@ -45,7 +45,7 @@ static void add_options(at_text *text, const at_command *command)
             at_text_format(text, "\n%s:\n", section);
             section = NULL;
         }
-        add_row(text, option_term(option), option->help);
+        add_row(text, at_option_term(option), option->help);
         takes_strategy = takes_strategy || option->offset == offsetof(at_options, strategy);
     }
     if (takes_strategy) {
@@ -69,9 +69,7 @@ static char *program_help(void)
         add_row(&text, at_format("%s %s", command->name, command->operands), command->summary);
     }
     add_options(&text, &at_tune_command);
-    at_text_add(&text, "\nExit status: 0 done; 1 no usable configuration, or a failed check of a "
-                       "stored pick;\n2 a wrong call or a bad file; 3 no usable GPU; 130 "
-                       "interrupted.\n");
+    at_text_add(&text, "\nExit status: " AT_EXIT_STATUSES);
     return at_text_take(&text);
 }
 

@@ -10,6 +10,7 @@
 #include "tuner/backend/gpu_backend.h"
 #include "tuner/cli/command.h"
 #include "tuner/cli/console.h"
+#include "tuner/cli/manual.h"
 #include "tuner/compile/pool.h"
 #include "tuner/worker/worker.h"
 
@@ -22,6 +23,17 @@ static void occupy_standard_streams(void)
             (void)open("/dev/null", O_RDONLY);
         }
     }
+}
+
+static at_status run(char *const *arguments, at_error *error)
+{
+    if (arguments[0] && strcmp(arguments[0], AT_MANUAL_ARGUMENT) == 0) {
+        return at_print_and_free(at_manual(), error);
+    }
+    if (arguments[0] && strcmp(arguments[0], AT_COMPLETION_ARGUMENT) == 0) {
+        return at_print_and_free(at_completion(), error);
+    }
+    return at_command_run(arguments, error);
 }
 
 int main(int argc, char **argv)
@@ -43,7 +55,7 @@ int main(int argc, char **argv)
     at_interrupt_install();
 
     at_error error = {0};
-    const at_status status = at_command_run(argv + 1, &error);
+    const at_status status = run(argv + 1, &error);
     if (status != AT_OK) {
         at_show_error(&error);
     }
