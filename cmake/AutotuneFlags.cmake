@@ -10,10 +10,10 @@ set(device_settings
 
 # Sets `words` to the target's flags, one word each, with the language standard first.
 macro(split_flags)
-  # A feature only raises the standard above the compiler's own.
+  # A feature only raises the standard, which is C++17 unless the target sets it.
   foreach(feature IN LISTS features)
-    if(feature MATCHES "^cuda_std_(2[0-9])$")
-      if(NOT standard OR standard LESS CMAKE_MATCH_1)
+    if(feature MATCHES "^cuda_std_([12][0-9])$")
+      if(standard LESS CMAKE_MATCH_1 OR (NOT standard AND CMAKE_MATCH_1 GREATER 17))
         set(standard ${CMAKE_MATCH_1})
       endif()
     endif()
