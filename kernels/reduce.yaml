@@ -1,7 +1,7 @@
 description: the sum of an array down to one value, with the algorithm tuned too (--set T=float)
 source: reduce.cu
 kernel: reduce<T, algorithm, items>
-problem: {n: 1 << 24, T: int, S: long long}
+problem: {n: 1 << 24, T: int}
 tune:
   algorithm: [modulo, mask, indexed, interleaved, unrolled, shared, shuffle, vector_atomic, vector]
   items: [1, 4, 8]
@@ -16,9 +16,9 @@ grid: "blocks_per_sm > 0 ? min(blocks_per_sm * gpu.sms, ceil_div(n, 4 * threads)
 shared: "algorithm == shared ? threads * 8 : 0"
 args:
   - values: scratch T[n] = randint(0, 255)
-  - partials: scratch S[grid.x] = zeros
+  - partials: "scratch (T == 'int' ? 'long long' : T)[grid.x] = zeros"
   - arrived: scratch unsigned[1] = zeros
-  - total: out S[1]
+  - total: "out (T == 'int' ? 'long long' : T)[1]"
   - n: size_t = n
 zero: {buffers: [total], when: algorithm == vector_atomic}
 then:
@@ -28,7 +28,7 @@ then:
     grid: min(ceil_div(grid.x, 4096), 256)
     args:
       - partials
-      - sums: scratch S[256] = zeros
+      - sums: "scratch (T == 'int' ? 'long long' : T)[256] = zeros"
       - arrived
       - total
       - count: size_t = grid.x

@@ -61,6 +61,9 @@ static at_status read_type(at_loader *loader, at_snippet text, at_type_recipe *t
     if (at_starts_with(text.text, "const ")) {
         text = at_snippet_rest(loader->arena, text, strlen("const "));
     }
+    if (text.text[0] == '(') {
+        return at_read_expr(loader, text, "type", AT_REACH_SPACE, &type->word);
+    }
     const at_recipe *recipe = loader->recipe;
     const size_t slot = at_name_index(text.text, recipe->scope.names, recipe->launch_slot);
     if (slot < recipe->launch_slot) {
@@ -244,7 +247,11 @@ static at_status read_scalar(at_loader *loader, at_snippet text, size_t equals, 
 at_status at_read_declaration(at_loader *loader, at_snippet text, at_field *field)
 {
     AT_TRY(check_supported(loader, text));
-    const size_t mark = strcspn(text.text, "[=");
+    /* A type that is chosen by an expression may hold "==". */
+    size_t mark = 0;
+    for (int depth = 0; text.text[mark] && (depth > 0 || !strchr("[=", text.text[mark])); mark++) {
+        depth += (text.text[mark] == '(') - (text.text[mark] == ')');
+    }
     return text.text[mark] == '[' ? read_buffer(loader, text, mark, field)
                                   : read_scalar(loader, text, mark, field);
 }

@@ -61,7 +61,8 @@ static at_status read_block(at_loader *loader, const at_node *map, step_kind kin
     if (cover) {
         at_snippets extents;
         AT_TRY(at_read_dimensions(loader, cover, "cover", &extents));
-        const char *text = (kind == FIRST_STEP ? supplied : plain)[extents.count - 1];
+        const char *text =
+            kind == FIRST_STEP ? supplied[extents.count - 1] : plain[extents.count - 1];
         return read_implied_axes(loader, text, cover->place, "block", step->block);
     }
     if (kind == FIRST_STEP) {

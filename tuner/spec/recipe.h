@@ -32,7 +32,7 @@ typedef struct {
 
 typedef struct {
     at_type fixed;
-    const at_expr *word; /* if not NULL, a size or parameter whose every value names a type */
+    const at_expr *word; /* if not NULL, it gives the word that names the type */
 } at_type_recipe;
 
 typedef struct {

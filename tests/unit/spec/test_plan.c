@@ -243,10 +243,23 @@ static void launches_past_a_limit_are_refused_with_the_figures(void **state)
     free(reason);
 }
 
+static void an_expression_can_choose_a_type(void **state)
+{
+    static const char text[] = WHOLE "  - sums: \"in (T == int ? 'long long' : T)[1]\"\n"
+                                     "tune: {T: [int, float]}\n";
+    at_fixture *fixture = *state;
+    const at_value words[] = {at_word("int"), at_word("float")};
+    assert_int_equal(at_fixture_plan(fixture, text, &words[0])->buffers[1].type.scalar, AT_INT64);
+    assert_int_equal(at_fixture_plan(fixture, text, &words[1])->buffers[1].type.scalar, AT_FLOAT);
+    const at_bad_spec no_type = {WHOLE "  - x: in (n + 1)[1]\n", "8:11", "not a known type"};
+    at_fixture_refuses(fixture, &no_type, 1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         SPEC_TEST(cover_rounds_up_to_blocks_and_clusters),
+        SPEC_TEST(an_expression_can_choose_a_type),
         SPEC_TEST(an_inexact_grid_warns_once),
         SPEC_TEST(steps_and_zeroing_follow_when),
         SPEC_TEST(a_later_step_has_its_own_shape_but_the_first_in_its_arguments),
