@@ -1,8 +1,10 @@
 """The built-in kernels tune, at every size, with counters that say what the hardware did."""
 
 import json
+import re
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 from program import configs_by
@@ -69,21 +71,16 @@ def test_the_reductions_are_right_at_any_size(autotune, name):
     assert statuses(result) == {"ok"}
 
 
-@pytest.mark.parametrize("name", ["sumMatrix", *REDUCTIONS])
-def test_compute_sanitizer_finds_nothing_at_awkward_sizes(autotune, name):
+def sanitize(autotune, tool, *command):
     if not shutil.which("compute-sanitizer"):
         pytest.skip("compute-sanitizer is not installed")
-    sizes = ["--set=nx=1,131", "--set=ny=37"] if name == "sumMatrix" else ["--set=n=1,4099"]
-    sanitizer = ["compute-sanitizer", "--target-processes=all", "--error-exitcode=9"]
-    run = subprocess.run(
+    return subprocess.run(
         [
-            *sanitizer,
-            autotune.path,
-            name,
-            *sizes,
-            "--counters=off",
-            "--margin=100",
-            "--json=r.json",
+            "compute-sanitizer",
+            f"--tool={tool}",
+            "--target-processes=all",
+            "--error-exitcode=9",
+            *command,
         ],
         cwd=autotune.directory,
         env=autotune.environment,
@@ -91,8 +88,34 @@ def test_compute_sanitizer_finds_nothing_at_awkward_sizes(autotune, name):
         text=True,
         check=False,
     )
+
+
+def test_compute_sanitizer_finds_nothing_at_awkward_sizes(autotune):
+    kernels = Path(__file__).parents[2] / "kernels"
+    nvcc = [
+        "nvcc",
+        "-std=c++17",
+        "-arch=native",
+        "-I",
+        kernels,
+        "awkward_sizes.cu",
+        "-o",
+        "awkward",
+    ]
+    subprocess.run(nvcc, cwd=autotune.directory, check=True)
+    for tool in ("memcheck", "racecheck"):
+        run = sanitize(autotune, tool, "./awkward")
+        assert run.returncode == 0, run.stdout
+        assert re.search(r"SUMMARY: 0 (errors|hazards)", run.stdout)
+    assert (
+        "Invalid __global__ read" in sanitize(autotune, "memcheck", "./awkward", "overrun").stdout
+    )
+
+
+def test_the_tuner_runs_clean_under_compute_sanitizer(autotune):
+    options = ["--set=n=4099", "--counters=off", "--margin=100", "--json=r.json"]
+    run = sanitize(autotune, "memcheck", autotune.path, "gpuReduce", *options)
     assert run.returncode == 0, run.stdout + run.stderr
-    assert "ERROR SUMMARY: 0 errors" in run.stdout
     assert statuses(json.loads((autotune.directory / "r.json").read_text())) == {"ok"}
 
 
@@ -133,3 +156,46 @@ def test_a_recording_replays_with_its_counters(autotune):
         twin = configs_by("threads", replayed)[threads]
         assert twin["time_us"] == pytest.approx(config["time_us"], rel=0.05)
         assert twin["counters"] == pytest.approx(config["counters"], rel=1e-3)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        ["sumMatrixVec", "--set=nx=1,1027", "--set=ny=1,1021"],
+        ["mathKernel", "--set=n=1,65,1000003"],
+        ["reduce", "--set=n=1,5,1000003", "--set=T=int,float"],
+    ],
+    ids=lambda command: command[0],
+)
+def test_the_tuned_code_shapes_are_right_at_awkward_sizes(autotune, command):
+    assert statuses(autotune.tune(*command, "--margin=100")) == {"ok"}
+
+
+def test_an_int_sum_does_not_overflow(autotune):
+    # 2³¹ + 5 values of about 127 each.
+    result = autotune.tune("reduce", f"--set=n={2**31 + 5}", "--set=threads=1024", "--margin=20")
+    assert statuses(result) == {"ok"}
+
+
+def test_the_report_shows_each_algorithms_best(autotune):
+    lines = autotune("reduce", "--counters=off", "--margin=3").stdout.splitlines()
+    shown = {line[2:].split()[0] for line in lines if line[2:].strip()}
+    assert {"modulo", "mask", "indexed", "interleaved", "unrolled", "shared", "shuffle"} <= shown
+
+
+def test_only_the_branch_by_thread_parity_diverges(autotune):
+    result = tune_with_counters(autotune, "mathKernel", "--set=threads=256")
+    counters = {name: c["counters"] for name, c in configs_by("variant", result).items()}
+    assert counters["thread_parity"]["branch_efficiency"] < 0.9
+    assert counters["thread_parity"]["warp_execution_efficiency"] < 0.6
+    for variant in ("warp_parity", "predicated"):
+        assert counters[variant]["branch_efficiency"] > 0.99
+        assert counters[variant]["warp_execution_efficiency"] > 0.99
+
+
+def test_a_spec_can_name_counters_in_cuptis_words(autotune, tmp_path):
+    spec = tmp_path / "waits.yaml"
+    spec.write_text(spec.read_text() + "counters: [sm__ctas_launched.sum, no__such.sum]\n")
+    counters = tune_with_counters(autotune, "waits.yaml")["results"][0]["configs"][0]["counters"]
+    assert counters["sm__ctas_launched.sum"] == 1
+    assert counters.get("no__such.sum") is None
