@@ -24,6 +24,7 @@ endif()
 
 include(cmake/Dependencies.cmake)
 include(cmake/Embed.cmake)
+include(cmake/Page.cmake)
 
 add_library(autotune_options INTERFACE)
 target_include_directories(autotune_options INTERFACE "${PROJECT_SOURCE_DIR}")
@@ -62,6 +63,7 @@ autotune_module(results tuner/results autotune_spec autotune::jansson)
 autotune_module(report tuner/report autotune_results)
 file(GLOB header_texts CONFIGURE_DEPENDS tuner/report/header_*.in)
 autotune_embed(autotune_report at_header_files ${header_texts})
+autotune_embed_page(autotune_report at_page_files "${PROJECT_SOURCE_DIR}/tuner/report/html")
 
 autotune_module(check tuner/check autotune_compile)
 file(GLOB check_files CONFIGURE_DEPENDS tuner/check/device/* tuner/spec/scalar.h)
@@ -73,10 +75,14 @@ autotune_embed_kernels(autotune_worker at_helper_files tuner/worker/helpers.cu
                        INCLUDE tuner/check/device tuner/spec DEPENDS ${check_files})
 autotune_module(engine tuner/engine autotune_backend)
 
+autotune_module(probe tuner/probe autotune_backend)
+autotune_embed_kernels(autotune_probe at_probe_files tuner/probe/kernels.cu DEPENDS tuner/probe/abi.h)
+set_source_files_properties(tuner/probe/cpu_loops.c PROPERTIES COMPILE_OPTIONS -O2)
+
 file(GLOB cli_sources CONFIGURE_DEPENDS tuner/cli/*.c)
 add_executable(autotune ${cli_sources})
 target_link_libraries(autotune PRIVATE
-  autotune_engine autotune_worker autotune_backend autotune_compile autotune_report)
+  autotune_engine autotune_probe autotune_worker autotune_backend autotune_compile autotune_report)
 add_executable(Autotune::autotune ALIAS autotune)
 
 if(AUTOTUNE_INSTALL)

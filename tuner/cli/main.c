@@ -12,6 +12,7 @@
 #include "tuner/cli/console.h"
 #include "tuner/cli/manual.h"
 #include "tuner/compile/pool.h"
+#include "tuner/probe/probe.h"
 #include "tuner/worker/worker.h"
 
 /* A closed standard stream would be taken over by the next file opened, which would then receive
@@ -46,6 +47,9 @@ int main(int argc, char **argv)
     }
     if (argc > 1 && strcmp(argv[1], AT_COMPILE_CHILD_ARGUMENT) == 0) {
         return at_compile_child_main(argc, argv);
+    }
+    if (argc > 1 && strcmp(argv[1], AT_PROBE_CHILD_ARGUMENT) == 0) {
+        return at_probe_child_main(argc, argv);
     }
     occupy_standard_streams();
     gsl_set_error_handler_off();

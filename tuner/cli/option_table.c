@@ -28,10 +28,11 @@ static const char *strategy_choice(size_t index)
 enum {
     TUNE = AT_COMMAND_TUNE,
     MEASURING = TUNE | AT_COMMAND_VERIFY,
+    ON_GPU = MEASURING | AT_COMMAND_PROBE,
     SHIPPING = TUNE | AT_COMMAND_HEADER,
     SHOWING = TUNE | AT_COMMAND_REPORT,
     WITH_SPEC = MEASURING | AT_COMMAND_CHECK | AT_COMMAND_HEADER,
-    EVERY = WITH_SPEC | SHOWING | AT_COMMAND_INIT | AT_COMMAND_LIST | AT_COMMAND_DEVICES,
+    EVERY = WITH_SPEC | ON_GPU | SHOWING | AT_COMMAND_INIT | AT_COMMAND_LIST | AT_COMMAND_DEVICES,
     LONGEST_TIME_S = 1000000
 };
 
@@ -51,7 +52,7 @@ const at_option at_option_table[] = {
     {"--arch", "ARCH", AT_OPTION_TEXT, AT_COMMAND_CHECK, FIELD(arch),
      .help = "The architecture to compile for, such as sm_90"},
 
-    {"--device", "N", AT_OPTION_DEVICE, MEASURING, FIELD(device), .highest = INT32_MAX,
+    {"--device", "N", AT_OPTION_DEVICE, ON_GPU, FIELD(device), .highest = INT32_MAX,
      .section = "Measuring", .help = "The GPU, as the CUDA runtime numbers them (default 0)"},
     {"--replay", "FILE", AT_OPTION_TEXT, MEASURING, FIELD(replay),
      .help = "Take samples from a recording in place of a GPU"},
@@ -59,8 +60,8 @@ const at_option at_option_table[] = {
      .help = "cold (the default) flushes L2 before each sample"},
     {"--counters", NULL, AT_OPTION_CHOICE, TUNE, FIELD(counters), .choice = counters_choice,
      .help = "Hardware counters; auto reads them for at most 5 s"},
-    {"--timeout", "SECONDS", AT_OPTION_REAL, MEASURING, FIELD(timeout_s), .lowest = 0.001,
-     .highest = LONGEST_TIME_S, .help = "When a launch counts as hung"},
+    {"--timeout", "SECONDS", AT_OPTION_REAL, ON_GPU, FIELD(timeout_s), .lowest = 0.001,
+     .highest = LONGEST_TIME_S, .help = "When a launch, or a probe, counts as hung"},
 
     {"--margin", "PERCENT", AT_OPTION_REAL, MEASURING, FIELD(margin_percent), .lowest = 0.01,
      .highest = 100, .section = "Searching", .help = "What counts as a tie (default 1)"},
@@ -75,9 +76,12 @@ const at_option at_option_table[] = {
 
     {"--all", NULL, AT_OPTION_SWITCH, MEASURING | SHOWING, FIELD(all_rows),
      .section = "Output (a FILE of - is standard output)", .help = "Show every row of the table"},
-    {"--json", "FILE", AT_OPTION_TEXT, SHOWING, FIELD(json), .help = "Write the result as JSON"},
+    {"--json", "FILE", AT_OPTION_TEXT, SHOWING | AT_COMMAND_PROBE, FIELD(json),
+     .help = "Write the result as JSON"},
     {"--csv", "FILE", AT_OPTION_TEXT, SHOWING, FIELD(csv),
      .help = "Write one row per configuration as CSV"},
+    {"--html", "FILE", AT_OPTION_TEXT, SHOWING, FIELD(html),
+     .help = "Write the report as one page, with charts"},
     {"--header", "FILE", AT_OPTION_TEXT, TUNE, FIELD(header),
      .help = "Write the picks as a C header"},
     {"--record", "FILE", AT_OPTION_TEXT, TUNE, FIELD(record),

@@ -1,0 +1,60 @@
+/* The probe command: experiments that measure the device itself. */
+#include "tuner/probe/probe.h"
+#include "tuner/cli/console.h"
+#include "tuner/cli/output.h"
+
+/* Far more than any child needs on a GPU that works. */
+static const double default_timeout_s = 60;
+
+static at_status show(const at_probe_report *report, const at_output *json, at_error *error)
+{
+    at_status status = AT_OK;
+    if (!at_output_is_standard(json)) {
+        status = at_print_and_free(at_probe_to_text(report), error);
+    }
+    if (json->path) {
+        at_error json_error;
+        const at_status written = at_output_write(json, at_probe_to_json(report), &json_error);
+        status = at_keep_going(status, written, &json_error, error);
+    }
+    return status;
+}
+
+static at_status run_probe(const at_options *options, at_error *error)
+{
+    const at_experiment *named[2] = {0};
+    if (options->operands.count > 0) {
+        AT_TRY(at_experiment_find(options->operands.items[0], &named[0], error));
+    }
+    const at_output json = {.option = "--json", .path = options->json};
+    AT_TRY(at_outputs_check(&json, 1, options, NULL, error));
+
+    const at_probe_job job = {.device = (int)options->device,
+                              .experiments = named[0] ? named : at_experiments,
+                              .timeout_s =
+                                  options->timeout_s > 0 ? options->timeout_s : default_timeout_s,
+                              .notice = at_show_notice};
+    at_probe_report report;
+    at_status status = at_probe_run(&job, &report, error);
+    if (status == AT_OK) {
+        status = show(&report, &json, error);
+    }
+    at_probe_report_free(&report);
+    return status;
+}
+
+const at_command at_probe_command = {
+    .name = "probe",
+    .bit = AT_COMMAND_PROBE,
+    .operands = "[EXPERIMENT]",
+    .most_operands = 1,
+    .summary = "Measure the device itself",
+    .description =
+        "Runs one experiment, or all six, and prints small tables with 95% intervals.\n\n"
+        "  warmup      The first launch against later ones, stage by stage\n"
+        "  launch      An empty kernel's latency; enqueueing from several threads\n"
+        "  latency     One thread's multiply-add and division, beside the CPU's\n"
+        "  warps       How many threads of a block hide in that latency\n"
+        "  waves       The steps in time against the number of blocks\n"
+        "  bandwidth   Read and copy rates, from L2 and from DRAM\n",
+    .run = run_probe};
