@@ -47,6 +47,7 @@ struct at_options {
     bool all_rows;
     const char *json;
     const char *csv;
+    const char *html;
     const char *header;
     const char *record;
     const char *depfile;

@@ -13,7 +13,8 @@ static const struct {
     size_t offset; /* of its path in at_options */
     char *(*render)(const at_result *result);
 } forms[] = {{"--json", offsetof(at_options, json), at_report_json},
-             {"--csv", offsetof(at_options, csv), at_report_csv}};
+             {"--csv", offsetof(at_options, csv), at_report_csv},
+             {"--html", offsetof(at_options, html), at_report_html}};
 
 static at_output output_of(const at_options *options, size_t form)
 {

@@ -8,7 +8,7 @@
 #include "tuner/report/report.h"
 #include "tuner/results/store.h"
 
-enum { JSON, CSV, RECORD, HEADER, DEPFILE, OUTPUT_COUNT };
+enum { JSON, CSV, HTML, RECORD, HEADER, DEPFILE, OUTPUT_COUNT };
 
 typedef struct {
     const at_options *options;
@@ -71,6 +71,8 @@ static char *render(const tuning *run, size_t output)
         return at_report_json(run->result);
     case CSV:
         return at_report_csv(run->result);
+    case HTML:
+        return at_report_html(run->result);
     default:
         return at_recorder_to_csv(run->bench.job.recorder, run->result);
     }
@@ -139,6 +141,7 @@ static at_status run_tune(const at_options *options, at_error *error)
     tuning run = {.options = options,
                   .outputs = {[JSON] = {"--json", options->json, false},
                               [CSV] = {"--csv", options->csv, false},
+                              [HTML] = {"--html", options->html, false},
                               [RECORD] = {"--record", options->record, false},
                               [HEADER] = {"--header", options->header, true},
                               [DEPFILE] = {"--depfile", options->depfile, false}}};

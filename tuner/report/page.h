@@ -30,7 +30,11 @@ const char *at_page_block_label(at_page *page, const at_size_result *size,
 const char *at_page_label(at_page *page, const at_size_result *size,
                           const at_config_result *config);
 
+/* What a reader must know first: the result is replayed, partial or of a debug build. */
+void at_page_banners(at_page *page);
+
 /* The parts of one size's report, in order. */
 void at_page_rows(at_page *page, const at_size_result *size);
 void at_page_failures(at_page *page, const at_size_result *size);
 void at_page_verdict(at_page *page, const at_size_result *size);
+void at_page_summary(at_page *page, const at_size_result *size);

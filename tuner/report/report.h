@@ -14,5 +14,8 @@ char *at_report_table(const at_result *result, const at_table_options *options);
 /* One row per configuration and size. */
 char *at_report_csv(const at_result *result);
 
+/* One page that needs no other file. */
+char *at_report_html(const at_result *result);
+
 /* The result's JSON, with each size's explanation. */
 char *at_report_json(const at_result *result);

@@ -9,7 +9,7 @@ static bool compared_with_default(const at_result *result)
            strcmp(result->verification, "default") == 0;
 }
 
-static void write_banners(at_page *page)
+void at_page_banners(at_page *page)
 {
     const at_result *result = page->result;
     if (result->replayed) {
@@ -74,7 +74,7 @@ static void add_outcomes(at_text *line, const at_result *result, const at_size_r
     }
 }
 
-static void write_summary(at_page *page, const at_size_result *size)
+void at_page_summary(at_page *page, const at_size_result *size)
 {
     const at_result *result = page->result;
     const size_t count = at_size_tried(size) - (size->reused ? 0 : size->earlier_count);
@@ -127,7 +127,7 @@ static void write_notes(at_page *page)
 char *at_report_table(const at_result *result, const at_table_options *options)
 {
     at_page page = {.result = result, .options = *options};
-    write_banners(&page);
+    at_page_banners(&page);
     for (size_t i = 0; i < result->sizes.count; i++) {
         const at_size_result *size = &result->sizes.items[i];
         if (page.text.length > 0) {
@@ -137,7 +137,7 @@ char *at_report_table(const at_result *result, const at_table_options *options)
         at_page_rows(&page, size);
         at_page_failures(&page, size);
         at_page_verdict(&page, size);
-        write_summary(&page, size);
+        at_page_summary(&page, size);
     }
     write_notes(&page);
     at_arena_free(&page.scratch);

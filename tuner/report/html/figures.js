@@ -1,0 +1,121 @@
+// The result that the page holds, and how each figure of a configuration is read and written.
+
+// As --json writes it, with the changes that html_data.c lists.
+const result = JSON.parse(byId("data").textContent);
+
+const isTimed = (config) => config.time_us !== null;
+const isFailed = (config) => config.status !== "ok";
+const isKnown = (value) => value !== undefined && value !== null && !Number.isNaN(value);
+const pickOf = (size) => size.configs.find((config) => config.pick);
+const isSettled = (size) => !size.unresolved && !result.partial;
+const countText = (count) => count.toLocaleString("en");
+const marginText = () => `${+(result.made_with.margin * 100).toPrecision(6)}%`;
+
+// Numbers in their order, then words in theirs, with float2 before float16.
+const collator = new Intl.Collator("en", { numeric: true });
+function compareValues(a, b) {
+  const difference = a - b;
+  return Number.isNaN(difference) ? collator.compare(a, b) : difference;
+}
+
+const valuesOf = (configs, parameter) =>
+  [...new Set(configs.map((config) => config.params[parameter]))].sort(compareValues);
+
+const varyingParameters = (size) =>
+  [...result.parameters.keys()].filter((index) =>
+    size.configs.some((config) => config.params[index] !== size.configs[0].params[index]));
+
+function byImportance({ importance }, parameters) {
+  const swing = (index) => importance[index]?.swing ?? 0;
+  return [...parameters].sort((a, b) => swing(b) - swing(a));
+}
+
+// One unit and precision serve all the times of a size.
+function timeUnit(size) {
+  const first_us = size.configs[0]?.time_us;
+  const [name, us] = first_us >= 10000 ? ["ms", 1000] : ["µs", 1];
+  return { name, us, decimals: first_us / us >= 100 ? 1 : 2 };
+}
+
+const timeNumber = (time_us, unit) => (time_us / unit.us).toFixed(unit.decimals);
+const timeText = (time_us, unit) => `${timeNumber(time_us, unit)} ${unit.name}`;
+
+// Rounded up, so that it never looks more certain than it is. A known time has none.
+function intervalText(config, unit) {
+  const [low_us, high_us] = config.interval_us ?? [0, 0];
+  if (high_us <= low_us) return "";
+  const steps = 10 ** unit.decimals;
+  const half = Math.max(Math.ceil(((high_us - low_us) / 2 / unit.us) * steps - 1e-6), 1) / steps;
+  return `±${half.toFixed(unit.decimals)}`;
+}
+
+const percentSlower = (config, pick) =>
+  pick && isTimed(config) ? (config.time_us / pick.time_us - 1) * 100 : undefined;
+
+function gapText(percent) {
+  const rounded = Math.round(percent * 10) / 10;
+  return `${rounded < 0 ? "−" : "+"}${Math.abs(rounded).toFixed(1)}%`;
+}
+
+const plainText = (value) =>
+  Math.abs(value) >= 100 || Number.isInteger(value) ? value.toFixed(0) : value.toPrecision(3);
+const fractionText = (value) => `${(value * 100).toFixed(0)}%`;
+
+function dimensionsText(dimensions) {
+  const last = dimensions.findLastIndex((count) => count > 1);
+  return dimensions.slice(0, Math.max(last, 0) + 1).join("×");
+}
+
+// The strongest of a configuration's roles, which decides its marker.
+function roleOf(config) {
+  return ["pick", "default", "suggestion", "tied"].find((role) => config[role]) ?? "other";
+}
+
+function notesOf(config, size) {
+  return [
+    config.pick && "★ pick",
+    config.tied && !config.pick && (isSettled(size) ? "= tied" : "= still in the race"),
+    isFailed(config) && `✗ ${config.status}`,
+    !isFailed(config) && !isTimed(config) && "not timed",
+    config.default && "default",
+    config.suggestion && "occupancy API",
+    config.outside_space && "outside the space",
+  ].filter(Boolean).join(", ");
+}
+
+// A figure has a heading, a `value` to sort by, and a `text` for a configuration that has one.
+function figure(heading, value, format = plainText) {
+  return { heading, value, text: (config) => format(value(config), config) };
+}
+
+const counterFigure = (counter, index) =>
+  figure(counter.heading, (config) => config.counters[index],
+    counter.fraction ? fractionText : plainText);
+
+const dimensionsFigure = (key) =>
+  figure(key, (config) => config[key]?.reduce((product, count) => product * count),
+    (_, config) => dimensionsText(config[key]));
+
+// Those that at least one configuration of the size has. The table and the tip both show these.
+function figuresOf(size) {
+  const unit = timeUnit(size);
+  const pick = pickOf(size);
+  return [
+    figure(`time ${unit.name}`, (config) => config.time_us,
+      (time_us, config) => `${timeNumber(time_us, unit)} ${intervalText(config, unit)}`.trim()),
+    figure("vs pick", (config) => percentSlower(config, pick),
+      (percent, config) => (config.pick ? "" : gapText(percent))),
+    figure("GB/s", (config) => config.throughput_gbs),
+    figure("GFLOP/s", (config) => config.gflops),
+    ...result.counters.map(counterFigure),
+    dimensionsFigure("block"),
+    dimensionsFigure("grid"),
+    figure("registers", (config) => config.resources?.registers),
+    figure("shared B", (config) =>
+      (config.shared_bytes ?? 0) + (config.resources?.static_shared_bytes ?? 0) || undefined),
+    figure("local B", (config) => config.resources?.local_bytes || undefined),
+    figure("samples", (config) => config.samples || undefined),
+  ].filter(({ value }) => size.configs.some((config) => isKnown(value(config))));
+}
+
+const figureText = (column, config) => (isKnown(column.value(config)) ? column.text(config) : "");

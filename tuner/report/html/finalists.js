@@ -1,0 +1,101 @@
+// The finalists: the ties, their nearest rivals and the baselines, each with its interval.
+
+const MOST_TIES = 12;
+const USUAL_FINALISTS = 9;
+const FINALIST_ROW_PX = 27;
+
+function chooseFinalists({ size, pick }) {
+  const timed = size.configs.filter(isTimed);
+  const ties = timed.filter((config) => config.tied || config.pick);
+  const rivals = timed.filter((config) => !ties.includes(config) && !config.outside_space);
+  const leaders = new Set([
+    pick,
+    ...ties.slice(0, MOST_TIES),
+    ...rivals.slice(0, Math.max(USUAL_FINALISTS - ties.length, 0)),
+  ]);
+  return {
+    leaders: [...leaders],
+    rows: timed.filter((config) => leaders.has(config) || config.default || config.suggestion),
+    tiesLeftOut: ties.filter((config) => !leaders.has(config)).length,
+  };
+}
+
+// A long label is cut down to what sets the configuration apart from the pick.
+function finalistLabel(config, pick) {
+  if (pick.label.length <= 24) return config.label;
+  if (config.pick) return "the pick";
+  return result.parameters
+    .map((name, index) => `${name}=${config.params[index]}`)
+    .filter((_, index) => config.params[index] !== pick.params[index])
+    .join(" ");
+}
+
+// A loser's interval may rest on two samples, and a far baseline would squeeze all the others.
+function finalistExtent({ leaders, rows }, limit_us) {
+  const [low, high] = extentOf([limit_us, ...leaders.flatMap((config) =>
+    (config.tied && config.interval_us) || [config.time_us])]);
+  const near = rows.map((config) => config.time_us).filter((time) => time < high + (high - low));
+  return extentOf([low, high, ...near]);
+}
+
+function drawFinalist(chart, config, position, [left, right], y) {
+  const x = position(config.time_us);
+  if (x > right) {
+    const name = config.default ? "default" : "occupancy API";
+    chart.append(marker(roleOf(config), right - 19, y), svgText("→", right, y, "end"),
+      svgText(name, right - 31, y, "end"));
+    return;
+  }
+  const ends = (config.interval_us ?? []).map(position);
+  if (ends[1] > ends[0]) {
+    const caps = ends.filter((end) => end >= left && end <= right).map((end) => `M${end} ${y - 4}v8`);
+    const line = `M${Math.max(ends[0], left)} ${y}H${Math.min(ends[1], right)}`;
+    chart.append(shape("path", { class: "interval", d: line + caps.join("") }));
+  }
+  chart.append(marker(roleOf(config), x, y));
+}
+
+function finalistsCaption({ size, pick }, { rows, tiesLeftOut }) {
+  return [
+    ["★ pick", isSettled(size) ? "● tied" : "● still in the race", "○ slower",
+      ...baselineKey(rows)].join(" · "),
+    `Bars are 95% intervals. The band is the ${marginText()} margin.`,
+    rows.some((config) => finalistLabel(config, pick) !== config.label) &&
+      "Labels give what differs from the pick.",
+    tiesLeftOut > 0 && `The table has ${countText(tiesLeftOut)} more that are marked =.`,
+  ].filter(Boolean).join("\n");
+}
+
+function showFinalists(view) {
+  byId("finalists").hidden = !view.pick;
+  if (!view.pick) return;
+  const { pick, unit } = view;
+  const holder = byId("finalists-chart");
+  const finalists = chooseFinalists(view);
+  const labels = finalists.rows.map((config) => finalistLabel(config, pick));
+  const width = holder.clientWidth;
+  const labelWidth = Math.min(widthOfLongest(labels), width * 0.38);
+  const [left, right] = [labelWidth + 16, width - 62];
+  const bottom = finalists.rows.length * FINALIST_ROW_PX;
+  const limit_us = pick.time_us * (1 + result.made_with.margin);
+  const extent = finalistExtent(finalists, limit_us).map((time_us) => time_us / unit.us);
+  const scale = linearScale(extent, [left, right], (right - left) / 60);
+  const position = (time_us) => scale(time_us / unit.us);
+
+  const chart = newChart(holder, bottom + 38, "The finalists' times");
+  const band = position(pick.time_us);
+  chart.append(
+    shape("rect", { class: "band", x: band, width: position(limit_us) - band, height: bottom }),
+    ...scale.ticks.flatMap((tick) =>
+      [rule(scale(tick), 0, scale(tick), bottom), svgText(tick, scale(tick), bottom + 10, "middle")]),
+    svgText(`time ${unit.name}`, (left + right) / 2, bottom + 29, "strong middle"));
+  makeExplorable(view, chart, finalists.rows.map((config, index) => {
+    const y = (index + 0.5) * FINALIST_ROW_PX;
+    const gap = config.pick ? "" : gapText(percentSlower(config, pick));
+    chart.append(svgText(shortened(labels[index], labelWidth), 4, y, "strong"),
+      svgText(gap, width - 4, y, "strong end"));
+    drawFinalist(chart, config, position, [left, right], y);
+    return { config, x: width / 2, y, width: width - 2, height: FINALIST_ROW_PX };
+  }));
+  byId("finalists-caption").textContent = finalistsCaption(view, finalists);
+}

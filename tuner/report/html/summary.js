@@ -1,0 +1,154 @@
+// The parts that are mostly words: the top, the verdict, the picks, the method and the snippet.
+
+function architectureText() {
+  const capability = result.device.compute_capability;
+  return capability ? ` (sm_${capability.replace(".", "")})` : "";
+}
+
+const gpuText = () => (result.device.name || "an unnamed GPU") + architectureText();
+
+function showTop({ size }) {
+  const { cache } = result.made_with;
+  byId("name").textContent = result.name;
+  byId("subtitle").textContent = [size.label, gpuText(), cache && `${cache} cache`]
+    .filter(Boolean).join(" · ");
+  const unresolved = result.results.filter((each) => each.unresolved);
+  const where = result.results.length > 1
+    ? ` at ${unresolved.length} of ${result.results.length} sizes`
+    : "";
+  fillWithTexts("banners", "li", unresolved.length > 0 && !result.partial
+    ? [...result.banners, `This result is unresolved${where}: a limit ended the race.`]
+    : result.banners);
+  byId("warnings").replaceChildren(...result.warnings.map(({ message }) =>
+    element("li", {}, element("strong", {}, "Warning: "), message)));
+}
+
+function tile(name, value, detail) {
+  return element("div", {}, element("dt", { class: "quiet" }, name),
+    element("dd", { class: "figure" }, value), element("dd", { class: "quiet" }, detail));
+}
+
+function tilesOf({ size, pick, unit }) {
+  const withLabel = (config, text) =>
+    [config.label.length <= 24 && config.label, text].filter(Boolean).join(" · ");
+  const baselines = [["default", "Default"], ["suggestion", "Occupancy API"]]
+    .map(([role, name]) => [name, size.configs.find((config) => config[role])])
+    .filter(([, config]) => config && isTimed(config))
+    .map(([name, config]) => tile(name, timeText(config.time_us, unit),
+      withLabel(config, config.pick ? "the pick" : gapText(percentSlower(config, pick)))));
+  const rates = [["Bandwidth", pick.throughput_gbs, "GB/s"], ["Arithmetic", pick.gflops, "GFLOP/s"]]
+    .filter(([, rate]) => rate)
+    .map(([name, rate, rateUnit]) => tile(name, `${plainText(rate)} ${rateUnit}`, "of the pick"));
+  const interval = intervalText(pick, unit);
+  return [
+    tile("★ Pick", timeText(pick.time_us, unit), withLabel(pick, interval && `${interval} ${unit.name}`)),
+    ...baselines,
+    ...rates,
+  ];
+}
+
+function showVerdict(view) {
+  const [headline, ...notes] = view.size.verdict;
+  byId("verdict").classList.toggle("failed", !view.pick);
+  byId("headline").textContent = headline;
+  byId("headline").classList.toggle("long", headline.length > 140);
+  fillWithTexts("verdict-notes", "p", [...notes, view.size.summary.join(" ")]);
+  byId("tiles").replaceChildren(...(view.pick ? tilesOf(view) : []));
+  fillWithTexts("explanation", "li", view.size.explanation);
+}
+
+function showImportance({ size }) {
+  const ranked = byImportance(size, varyingParameters(size)).filter((index) => size.importance[index]);
+  // With two, the heat map says it all.
+  byId("importance").hidden = ranked.length <= 2;
+  byId("importance-bars").replaceChildren(...ranked.flatMap((index) => {
+    const { swing, noisy } = size.importance[index];
+    const bar = element("span", { class: "bar" });
+    bar.style.width = `${(swing / (size.importance[ranked[0]].swing || 1)) * 80}%`;
+    return [
+      element("dt", {}, result.parameters[index]),
+      element("dd", {}, bar, gapText(swing * 100) + (noisy ? ", within the noise" : "")),
+    ];
+  }));
+}
+
+// What keeping `pick` at another size would cost there.
+function costAt(size, pick) {
+  const there = pick && size.configs.find((config) =>
+    config.params.every((value, index) => value === pick.params[index]));
+  if (!there) return pick ? "not tried" : "";
+  const percent = percentSlower(there, pickOf(size));
+  return there.pick || !isKnown(percent) ? notesOf(there, size) : gapText(percent);
+}
+
+function showPicks(view, choose) {
+  byId("sizes").hidden = result.results.length < 2;
+  const headings = ["size", "pick", "time", "GB/s", "over the default", "the pick above, used there"];
+  const row = (tag, attributes, cells) => element("tr", attributes, ...cells.map((cell, index) =>
+    element(tag, { class: index > 1 ? "number" : undefined }, cell)));
+  const rows = result.results.map((size, index) => {
+    const pick = pickOf(size);
+    const speedup = size.best?.speedup_over_default;
+    return row("td", { "aria-current": size === view.size ? "true" : undefined }, [
+      button(size.label, () => choose(index)),
+      (pick?.label ?? "none") + (size.unresolved ? " (unresolved)" : ""),
+      pick ? timeText(pick.time_us, timeUnit(size)) : "",
+      pick?.throughput_gbs ? plainText(pick.throughput_gbs) : "",
+      speedup ? `${speedup.toFixed(2)}×` : "",
+      costAt(size, view.pick),
+    ]);
+  });
+  byId("picks").replaceChildren(element("thead", {}, row("th", {}, headings)),
+    element("tbody", {}, ...rows));
+}
+
+const CACHE_TEXTS = new Map([
+  ["cold", "cold: L2 is flushed before each sample"],
+  ["warm", "warm: the same launch runs before each sample"],
+]);
+const VERIFICATION_TEXTS = new Map([
+  ["expect", "checked against the spec's expectation"],
+  ["reference kernel", "compared with a reference kernel's"],
+  ["reference files", "compared with reference files"],
+  ["default", "only compared with the default's, so a fault that all share would pass"],
+]);
+
+function showMethod({ size }) {
+  const { made_with: made, device } = result;
+  const varying = varyingParameters(size);
+  const fixed = result.parameters
+    .map((name, index) => varying.length > 0 && !varying.includes(index) &&
+      `${name}=${size.configs[0].params[index]}`)
+    .filter(Boolean);
+  byId("method-facts").replaceChildren(...facts([
+    ["Samples", result.source === "replay" ? "drawn from a recording" : "CUDA events, on the GPU"],
+    ["GPU", gpuText() + (device.multiprocessors ? `, ${device.multiprocessors} SMs` : "")],
+    ["CUDA", [made.driver && `driver ${made.driver}`, made.runtime && `runtime ${made.runtime}`]
+      .filter(Boolean).join(", ")],
+    ["Compiler", [made.compiler, ...made.flags].filter(Boolean).join(" ")],
+    ["Outputs", VERIFICATION_TEXTS.get(made.verification) ?? made.verification ?? "not checked"],
+    ["Cache", CACHE_TEXTS.get(made.cache) ?? made.cache],
+    ["Search", [made.strategy, `seed ${made.seed}`].filter(Boolean).join(", ")],
+    ["Held fixed", fixed.join(" ")],
+    ["Margin", marginText()],
+    ["Whole run", isKnown(result.elapsed_s) && `${result.elapsed_s.toFixed(1)} s`],
+    ["autotune", made.autotune],
+  ]));
+}
+
+function showSnippet({ size, pick }) {
+  byId("usage").hidden = !pick;
+  byId("snippet").textContent = size.snippet;
+  const copy = byId("copy");
+  copy.textContent = "Copy";
+  copy.onclick = async () => {
+    try {
+      await navigator.clipboard.writeText(size.snippet);
+      copy.textContent = "Copied";
+    } catch {
+      // Browsers keep the clipboard from pages that are served over plain HTTP.
+      getSelection().selectAllChildren(byId("snippet"));
+      copy.textContent = "Selected: copy it with the keyboard";
+    }
+  };
+}

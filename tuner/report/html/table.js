@@ -1,0 +1,113 @@
+// The table of all configurations: sorted, filtered, and shown a page at a time.
+
+const ROWS_PER_PAGE = 25;
+
+function tableColumns({ size, figures }) {
+  const varying = varyingParameters(size);
+  const ranks = new Map(size.configs.map((config, rank) => [config, rank + 1]));
+  const parameters = (varying.length > 0 ? varying : [...result.parameters.keys()]).map((index) =>
+    figure(result.parameters[index], (config) => config.params[index], String));
+  const notes = figure("note", (config) => notesOf(config, size) || undefined, String);
+  // The time stays in sight however many parameters there are.
+  const early = parameters.length > 3 ? 0 : parameters.length;
+  return [
+    figure("#", (config) => ranks.get(config), (rank, config) => (isTimed(config) ? `${rank}` : "")),
+    ...parameters.slice(0, early),
+    ...figures.slice(0, 2),
+    { ...notes, style: "note" },
+    ...parameters.slice(early),
+    ...figures.slice(2),
+  ];
+}
+
+function statusChoices(size) {
+  const statuses = [...new Set(size.configs.map((config) => config.status))];
+  return [
+    ["all", () => true],
+    [isSettled(size) ? "tied" : "in the race", (config) => config.tied],
+    ["failed", isFailed],
+    ...statuses.filter((status) => statuses.length > 1 || status !== "ok")
+      .map((status) => [status, (config) => config.status === status]),
+  ].map(([name, test]) => ({ name, configs: size.configs.filter(test) }))
+    .filter(({ name, configs }) => name === "all" || configs.length > 0);
+}
+
+// NAME=VALUE must match exactly; any other word may be part of the label, the note or the reason.
+function matcher(query, size) {
+  const words = query.toLowerCase().split(/\s+/).filter(Boolean);
+  const tests = words.map((word) => {
+    const prefixes = result.parameters.map((name) => `${name}=`.toLowerCase());
+    const index = prefixes.findIndex((prefix) => word.startsWith(prefix));
+    if (index >= 0) return (config) => prefixes[index] + config.params[index].toLowerCase() === word;
+    return (config) =>
+      `${config.label} ${notesOf(config, size)} ${config.reason ?? ""}`.toLowerCase().includes(word);
+  });
+  return (config) => tests.every((test) => test(config));
+}
+
+// Rows without the figure come last in both directions.
+function sortedBy(configs, column, direction) {
+  const keyed = configs.map((config) => [column.value(config), config]);
+  const known = keyed.filter(([key]) => isKnown(key));
+  known.sort(([a], [b]) => direction * compareValues(a, b));
+  return [...known, ...keyed.filter(([key]) => !isKnown(key))].map(([, config]) => config);
+}
+
+function tableRows(config, columns) {
+  const classes = [config.pick && "pick", config.tied && "tied", isFailed(config) && "failed"];
+  const row = element("tr", { class: classes.filter(Boolean).join(" ") }, ...columns.map((column) =>
+    element("td", { class: column.style ?? "number" }, figureText(column, config))));
+  if (!config.reason) return [row];
+  const reason = element("td", { colspan: columns.length }, element("pre", {}, config.reason));
+  return [row, element("tr", { class: "reason" }, reason)];
+}
+
+function showTablePage(table, first) {
+  const { rows, columns, body } = table;
+  const end = Math.min(first + ROWS_PER_PAGE, rows.length);
+  body.replaceChildren(...rows.slice(first, end).flatMap((config) => tableRows(config, columns)));
+  byId("row-count").textContent = rows.length === 0
+    ? "No configuration matches."
+    : `${countText(first + 1)} to ${countText(end)} of ${countText(rows.length)}`;
+  byId("pager").hidden = rows.length <= ROWS_PER_PAGE;
+  Object.assign(byId("previous"),
+    { disabled: first === 0, onclick: () => showTablePage(table, first - ROWS_PER_PAGE) });
+  Object.assign(byId("next"),
+    { disabled: end === rows.length, onclick: () => showTablePage(table, end) });
+}
+
+function refreshTable(table) {
+  const { configs } = table.choices[byId("status").value];
+  const matching = configs.filter(matcher(byId("find").value, table.size));
+  table.rows = sortedBy(matching, table.columns[table.sorted], table.direction);
+  for (const heading of table.headings) heading.removeAttribute("aria-sort");
+  table.headings[table.sorted].ariaSort = table.direction > 0 ? "ascending" : "descending";
+  showTablePage(table, 0);
+}
+
+function showTable(view) {
+  const { size } = view;
+  const table = {
+    size,
+    columns: tableColumns(view),
+    choices: statusChoices(size),
+    body: element("tbody"),
+    sorted: 0,
+    direction: 1,
+  };
+  table.headings = table.columns.map((column, index) =>
+    element("th", { scope: "col", class: column.style ?? "number" }, button(column.heading, () => {
+      table.direction = table.sorted === index ? -table.direction : 1;
+      table.sorted = index;
+      refreshTable(table);
+    })));
+  byId("table").replaceChildren(element("thead", {}, element("tr", {}, ...table.headings)), table.body);
+  fillSelect(byId("status"), table.choices.map(({ name, configs }, index) =>
+    [index, `${name} (${countText(configs.length)})`]), 0);
+  const [example] = varyingParameters(size);
+  byId("find").placeholder = example === undefined
+    ? ""
+    : `${result.parameters[example]}=${size.configs[0].params[example]}`;
+  byId("status").onchange = byId("find").oninput = () => refreshTable(table);
+  refreshTable(table);
+}
