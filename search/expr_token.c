@@ -1,4 +1,4 @@
-/* Splits an expression's text into tokens. */
+/* Reads an expression's tokens: the values of numbers, and advice on what is no token. */
 #include "search/expr_token.h"
 
 #include <ctype.h>
@@ -7,9 +7,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "search/lexeme.h"
+
 #define DIGITS "0123456789"
 
-static const char *const pairs[] = {"<<", ">>", "<=", ">=", "==", "!=", "&&", "||"};
 static const char singles[] = "+-*/%&|^~!<>?:(),";
 
 /* What other languages taught the user, longest first. */
@@ -23,15 +24,6 @@ static const struct {
     {"=>", "write '>='"},
     {"=", "write '==' to compare"},
 };
-
-static size_t name_length(const char *text)
-{
-    size_t length = 0;
-    while (isalnum((unsigned char)text[length]) || text[length] == '_' || text[length] == '.') {
-        length++;
-    }
-    return length;
-}
 
 /* Returns where the number and its suffix end, or NULL if it is out of range. */
 static const char *scan_number(const char *text, at_value *value)
@@ -58,8 +50,7 @@ static at_status read_number(const at_expr *expr, at_token *token, at_error *err
                           "reals at about 1e308",
                           expr->key);
     }
-    token->length = (size_t)(end - text) + name_length(end);
-    if (name_length(end) > 0) {
+    if (end != text + token->length) {
         return at_fail_at(error, place,
                           "'%.*s' in '%s' is not a number; write one like 4096, 0x1000, 1e6 or "
                           "1 << 20",
@@ -72,14 +63,11 @@ static at_status read_number(const at_expr *expr, at_token *token, at_error *err
     return AT_OK;
 }
 
-static at_status read_symbol(const at_expr *expr, at_token *token, at_error *error)
+static at_status read_symbol(const at_expr *expr, const at_token *token, at_error *error)
 {
     const char *text = expr->text + token->offset;
-    for (size_t i = 0; i < AT_COUNT(pairs); i++) {
-        if (at_starts_with(text, pairs[i])) {
-            token->length = 2;
-            return AT_OK;
-        }
+    if (token->length > 1 && ispunct((unsigned char)text[0])) {
+        return AT_OK;
     }
     for (size_t i = 0; i < AT_COUNT(slips); i++) {
         if (at_starts_with(text, slips[i].text)) {
@@ -88,7 +76,6 @@ static at_status read_symbol(const at_expr *expr, at_token *token, at_error *err
                               slips[i].advice);
         }
     }
-    token->length = 1;
     if (strchr(singles, text[0])) {
         return AT_OK;
     }
@@ -103,19 +90,19 @@ static at_status read_symbol(const at_expr *expr, at_token *token, at_error *err
 
 at_status at_token_read(const at_expr *expr, size_t offset, at_token *token, at_error *error)
 {
-    offset += strspn(expr->text + offset, " \t\r\n");
-    const char *text = expr->text + offset;
-    *token = (at_token){.kind = AT_TOKEN_END, .offset = offset};
-    if (text[0] == '\0') {
+    const at_lexeme lexeme = at_lexeme_read(expr->text + offset);
+    const char *text = lexeme.start;
+    offset = (size_t)(text - expr->text);
+    *token = (at_token){.kind = AT_TOKEN_END, .offset = offset, .length = lexeme.length};
+    if (lexeme.kind == AT_LEXEME_END) {
         return AT_OK;
     }
-    if (isdigit((unsigned char)text[text[0] == '.'])) {
+    if (lexeme.kind == AT_LEXEME_NUMBER) {
         token->kind = AT_TOKEN_NUMBER;
         return read_number(expr, token, error);
     }
     if (isalpha((unsigned char)text[0]) || text[0] == '_') {
         token->kind = AT_TOKEN_NAME;
-        token->length = name_length(text);
         return AT_OK;
     }
     if (text[0] == '"' || text[0] == '\'') {

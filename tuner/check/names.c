@@ -77,10 +77,10 @@ static at_code fail_unknown(at_translator *translator, at_lexeme name)
                               text);
 }
 
-static at_code read_element(at_translator *translator, at_lexeme name, bool old, at_code index)
+static at_code read_element(at_translator *translator, at_lexeme name, int buffer, bool old,
+                            at_code index)
 {
     at_expectation *expectation = translator->expectation;
-    const int buffer = find_buffer(translator, name);
     const at_buffer *described = &translator->plan->buffers[buffer];
     size_t view = 0;
     while (view < expectation->view_count && expectation->views[view] != buffer) {
@@ -119,9 +119,8 @@ static void note_extent(at_translator *translator, int buffer, bool old)
 }
 
 /* Inside sum(), a buffer without an index stands for its element i. */
-static at_code translate_element(at_translator *translator, at_lexeme name, bool old)
+static at_code translate_element(at_translator *translator, at_lexeme name, int buffer, bool old)
 {
-    const int buffer = find_buffer(translator, name);
     if (old && translator->plan->buffers[buffer].role == AT_ROLE_OUT) {
         return at_translator_fail(translator, name,
                                   "'%.*s' is 'out', so it has no old value; declare it 'inout'",
@@ -135,7 +134,7 @@ static at_code translate_element(at_translator *translator, at_lexeme name, bool
         }
         translator->extent.uses_index = true;
         note_extent(translator, buffer, old);
-        return read_element(translator, name, old, (at_code){"i", false});
+        return read_element(translator, name, buffer, old, (at_code){"i", false});
     }
     const at_extent before = translator->extent;
     translator->extent.uses_index = false;
@@ -145,19 +144,20 @@ static at_code translate_element(at_translator *translator, at_lexeme name, bool
         note_extent(translator, buffer, old);
     }
     translator->extent.uses_index |= before.uses_index;
-    return read_element(translator, name, old, index);
+    return read_element(translator, name, buffer, old, index);
 }
 
 static at_code translate_old(at_translator *translator)
 {
     const at_lexeme name = translator->token;
-    if (find_buffer(translator, name) == AT_NO_BUFFER) {
+    const int buffer = find_buffer(translator, name);
+    if (buffer == AT_NO_BUFFER) {
         return at_translator_fail(translator, name, "old() takes a buffer's name, as in old(x)[i]");
     }
     translator->token = at_lexeme_after(name);
     /* Both old(x)[i] and old(x[i]) are read. */
     const bool closed = at_translator_accept(translator, ")");
-    const at_code element = translate_element(translator, name, true);
+    const at_code element = translate_element(translator, name, buffer, true);
     if (!closed) {
         at_translator_expect(translator, ")");
     }
@@ -292,8 +292,9 @@ at_code at_translate_name(at_translator *translator)
         translator->extent.uses_index = true;
         return (at_code){"i", false};
     }
-    if (find_buffer(translator, name) != AT_NO_BUFFER) {
-        return translate_element(translator, name, false);
+    const int buffer = find_buffer(translator, name);
+    if (buffer != AT_NO_BUFFER) {
+        return translate_element(translator, name, buffer, false);
     }
     for (size_t i = 0; i < translator->plan->variable_count; i++) {
         if (at_lexeme_is(name, translator->plan->variables[i].name)) {

@@ -12,6 +12,8 @@ static const char *const levels[][4] = {
     {"<<", ">>"}, {"+", "-"}, {"*", "/", "%"},
 };
 enum { NOT_LEVEL = 2, EQUALITY_LEVEL = 5, ORDER_LEVEL = 6 };
+/* A chain of comparisons repeats its middle, so nested chains double the code at each level. */
+enum { LONGEST_CODE = 1 << 16 };
 
 static at_code translate_level(at_translator *translator, size_t level);
 
@@ -148,6 +150,11 @@ static at_code translate_level(at_translator *translator, size_t level)
                          : code;
         whole.reads_result |= next.reads_result;
         previous = next;
+        if (strlen(whole.code) > LONGEST_CODE) {
+            return at_translator_fail(translator, at_lexeme_read(translator->snippet->text),
+                                      "this 'expect' is too intricate; split it into a list of "
+                                      "conditions, or use a reference kernel");
+        }
     }
     return whole;
 }

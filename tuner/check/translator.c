@@ -4,6 +4,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "search/expr_tree.h"
+
 at_code at_translator_fail(at_translator *translator, at_lexeme where, const char *format, ...)
 {
     if (!translator->failed) {
@@ -13,8 +15,9 @@ at_code at_translator_fail(at_translator *translator, at_lexeme where, const cha
         vsnprintf(message, sizeof message, format, arguments);
         va_end(arguments);
 
-        at_place place = translator->snippet->place;
-        place.column += (int)(where.start - translator->snippet->text);
+        const at_expr whole = {.text = translator->snippet->text,
+                               .place = translator->snippet->place};
+        const at_place place = at_expr_place_at(&whole, (size_t)(where.start - whole.text));
         at_error_set(translator->error, place, "%s", message);
     }
     translator->failed = true;

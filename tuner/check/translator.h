@@ -3,8 +3,8 @@
  * After the first mistake, `failed` is set, the token is the end, and the rest unwinds quietly. */
 #pragma once
 
+#include "search/lexeme.h"
 #include "tuner/check/checker.h"
-#include "tuner/check/lexeme.h"
 
 enum { AT_DEEPEST_EXPECTATION = 64 };
 

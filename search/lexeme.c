@@ -1,5 +1,5 @@
-/* Splits an expectation into tokens. */
-#include "tuner/check/lexeme.h"
+/* Finds where the tokens of an expression or an expectation begin and end. */
+#include "search/lexeme.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -47,7 +47,12 @@ at_lexeme at_lexeme_read(const char *text)
             return (at_lexeme){AT_LEXEME_SIGN, text, 2};
         }
     }
-    return (at_lexeme){AT_LEXEME_SIGN, text, 1};
+    /* A message may quote it, so a character of several bytes stays whole. */
+    size_t length = 1;
+    while ((unsigned char)text[0] >= 0xC0 && ((unsigned char)text[length] & 0xC0) == 0x80) {
+        length++;
+    }
+    return (at_lexeme){AT_LEXEME_SIGN, text, length};
 }
 
 at_lexeme at_lexeme_after(at_lexeme token)

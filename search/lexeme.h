@@ -1,4 +1,4 @@
-/* Splits an expectation into tokens. */
+/* Finds where the tokens of an expression or an expectation begin and end. */
 #pragma once
 
 #include <stdbool.h>
