@@ -144,7 +144,7 @@ static bool read_reply(const at_text *payload, at_message_kind asked, at_reply *
            memchr(reply->gpu.name, '\0', sizeof reply->gpu.name) &&
            memchr(reply->gpu.uuid, '\0', sizeof reply->gpu.uuid) &&
            is_sound_verdict(&reply->check.verdict) && is_sound_verdict(&reply->batch.verdict) &&
-           isfinite(reply->check.time_us) &&
+           isfinite(reply->check.time_us) && reply->check.time_us >= 0 &&
            (asked != AT_MESSAGE_SAMPLE || reply->status != AT_OK ||
             is_sound_batch(&reply->batch, value_count, values));
 }
@@ -156,6 +156,7 @@ at_channel_status at_connection_ask(at_connection *connection, at_message_kind k
     at_text payload = {0};
     at_request_write(&payload, request);
     at_connection_tell(connection, kind, &payload);
+    connection->unheard = connection->status == AT_CHANNEL_CLOSED;
 
     uint32_t answer = AT_MESSAGE_PULSE;
     while (connection->status == AT_CHANNEL_OK && answer == AT_MESSAGE_PULSE) {

@@ -11,6 +11,7 @@ typedef struct {
     int socket;
     /* Once anything but OK, nothing more is sent, and asking gives this at once. */
     at_channel_status status;
+    bool unheard;   /* the worker was lost before the last request reached it */
     char loss[128]; /* how the worker was lost: "was ended by signal 11 (Segmentation fault)" */
 } at_connection;
 

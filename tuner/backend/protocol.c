@@ -7,7 +7,7 @@
 
 typedef struct {
     at_text *out; /* NULL when reading */
-    const at_text *in;
+    at_text in;
     size_t position;
     bool cut_short;
     at_arena *arena;
@@ -23,10 +23,10 @@ static void *move_items(wire *w, void *pointer, size_t count, size_t item_bytes)
         at_text_add_bytes(w->out, items, count * item_bytes);
         return at_arena_copy(w->arena, items, count, item_bytes);
     }
-    w->cut_short |= count > (w->in->length - w->position) / item_bytes;
+    w->cut_short |= count > (w->in.length - w->position) / item_bytes;
     void *copy = w->cut_short
                      ? at_arena_allocate(w->arena, count, item_bytes)
-                     : at_arena_copy(w->arena, w->in->data + w->position, count, item_bytes);
+                     : at_arena_copy(w->arena, w->in.data + w->position, count, item_bytes);
     w->position += w->cut_short ? 0 : count * item_bytes;
     memcpy(pointer, &copy, sizeof copy);
     return copy;
@@ -139,14 +139,14 @@ void at_trial_write(at_text *payload, const at_trial *trial, uint32_t module,
 
 bool at_request_read(const at_text *payload, at_arena *arena, at_request *request)
 {
-    wire w = {.in = payload, .arena = arena};
+    wire w = {.in = *payload, .arena = arena};
     *request = move_request(&w, NULL);
     return !w.cut_short;
 }
 
 bool at_trial_read(const at_text *payload, at_arena *arena, at_sent_trial *trial)
 {
-    wire w = {.in = payload, .arena = arena};
+    wire w = {.in = *payload, .arena = arena};
     *trial = move_trial(&w, NULL);
     return !w.cut_short;
 }
