@@ -4,6 +4,7 @@ import random
 
 import pytest
 from program import Program
+from scripted import ScriptedGpu
 
 SOURCE = """\
 __global__ void scale(const float *x, float *y, int n)
@@ -80,3 +81,12 @@ def record(tmp_path):
 def recording(record):
     """scale.csv, in which 128 threads win clearly."""
     return record({64: 150, 128: 100, 256: 125})
+
+
+@pytest.fixture
+def gpu(autotune, spec, tmp_path_factory):
+    """Tunes `spec` on the scripted worker. Tests share compiled code, but no journals."""
+    cubins = tmp_path_factory.getbasetemp() / "cubins"
+    cubins.mkdir(mode=0o700, exist_ok=True)
+    (autotune.cache / "cubins").symlink_to(cubins)
+    return ScriptedGpu(autotune)

@@ -22,16 +22,26 @@ static bool is_baseline(const at_entry *entry)
     return entry->config.is_default || entry->config.is_suggestion;
 }
 
+/* A delay in one of its few samples must not put it out for good, so it gets the benefit of the
+ * doubt: of its interval, and of its first launch. */
+static bool is_slow(const at_entry *entry, double limit_us)
+{
+    const at_estimate *estimate = &entry->config.estimate;
+    if (entry->eliminated || !at_entry_is_timed(entry)) {
+        return estimate->time_us > limit_us;
+    }
+    const double first_us = entry->first_launch_us > 0 ? entry->first_launch_us : INFINITY;
+    return fmin(fmin(estimate->time_us, estimate->low_us), first_us) > limit_us * CLEARLY_SLOWER;
+}
+
 static void shortlist(const at_tuning *tuning, at_entries *finalists)
 {
     const double limit_us = at_tuning_best_us(tuning) * (1 + tuning->run->job->margin);
     finalists->count = 0;
     for (size_t i = 0; i < tuning->entries.count; i++) {
         at_entry *entry = tuning->entries.items[i];
-        const bool slow =
-            entry->config.estimate.time_us > limit_us * (entry->eliminated ? 1 : CLEARLY_SLOWER);
         if (entry->checked && at_entry_is_usable(entry) &&
-            (!slow || is_baseline(entry) || is_pick(tuning, entry))) {
+            (!is_slow(entry, limit_us) || is_baseline(entry) || is_pick(tuning, entry))) {
             AT_APPEND(*finalists, entry);
         }
     }

@@ -17,6 +17,7 @@ typedef struct {
     at_value *params; /* scratch */
     size_t checked;   /* entries before this one are checked */
     size_t screened;  /* and before this one, screened */
+    size_t promised;  /* and before this one, checked however late it is */
 } exploration;
 
 /* The longer a launch, the less its time varies and the more another costs. */
@@ -146,6 +147,7 @@ static at_status add_first_entries(exploration *self, at_error *error)
     if (pick && at_space_find(tuning->space, pick, &id)) {
         AT_TRY(at_entry_add(tuning, pick, &entry, error));
     }
+    self->promised = tuning->entries.count;
     /* With a budget, the suggestion gets its place first. */
     if (job->budget == 0 || tuning->entries.count == 0) {
         AT_TRY(look_ahead(self, error));
@@ -177,7 +179,8 @@ static at_status explore(exploration *self, at_error *error)
     AT_TRY(at_tuning_begin(tuning, error));
     bool suggested = false;
     while (self->checked < tuning->entries.count) {
-        if (at_now_s() > deadline_s && has_usable_contender(self)) {
+        if (self->checked >= self->promised && at_now_s() > deadline_s &&
+            has_usable_contender(self)) {
             tuning->out_of_time = true;
             break;
         }

@@ -49,12 +49,17 @@ static at_hash hash_file(const char *path)
     return hash;
 }
 
+void at_save_journal_if_long(const at_run *run)
+{
+    if (run->journal && at_now_s() - run->start_s >= AT_LONG_RUN_S) {
+        at_journal_flush(run->journal);
+    }
+}
+
 static void remember(const at_run *run, json_t *record)
 {
     at_journal_add(run->journal, record);
-    if (at_now_s() - run->start_s >= AT_LONG_RUN_S) {
-        at_journal_flush(run->journal);
-    }
+    at_save_journal_if_long(run);
 }
 
 void at_remember_file(const at_run *run, const char *path, bool is_source)
@@ -93,9 +98,9 @@ void at_remember_finished(const at_tuning *tuning)
         const at_warning *warning = &run->result->warnings.items[i];
         json_array_append_new(warnings, json_pack("[i, s]", warning->kind, warning->message));
     }
-    remember(run, json_pack("{s:I, s:b, s:o, s:s?}", "problem", (json_int_t)tuning->problem,
+    remember(run, json_pack("{s:I, s:b, s:o, s:s?, s:f}", "problem", (json_int_t)tuning->problem,
                             "finished", true, "warnings", warnings, "counters_missing",
-                            run->result->counters_missing));
+                            run->result->counters_missing, "timeout_s", run->job->timeout_s));
 }
 
 static bool files_are_unchanged(const json_t *records)
@@ -137,14 +142,21 @@ void at_resume_run(at_run *run)
     }
 }
 
+static bool had_another_timeout(const at_run *run, const json_t *record)
+{
+    return json_number_value(json_object_get(record, "timeout_s")) != run->job->timeout_s;
+}
+
+/* One that timed out gets another chance when --timeout has changed, which sets `retrying`. */
 static at_status resume_entry(at_tuning *tuning, const json_t *record, at_entry **entry,
-                              at_error *error)
+                              bool *retrying, at_error *error)
 {
     at_config_result config;
-    if (!at_config_from_json(tuning->run->result, json_object_get(record, "config"), &config) ||
-        /* It gets another chance when --timeout has changed. */
-        (config.status == AT_CONFIG_TIMED_OUT &&
-         json_number_value(json_object_get(record, "timeout_s")) != tuning->run->job->timeout_s)) {
+    if (!at_config_from_json(tuning->run->result, json_object_get(record, "config"), &config)) {
+        return AT_OK;
+    }
+    if (config.status == AT_CONFIG_TIMED_OUT && had_another_timeout(tuning->run, record)) {
+        *retrying = true;
         return AT_OK;
     }
     AT_TRY(at_entry_add(tuning, config.params, entry, error));
@@ -178,6 +190,7 @@ at_status at_resume_tuning(at_tuning *tuning, bool *finished, at_error *error)
     const at_run *run = tuning->run;
     const json_t *records = run->journal ? at_journal_records(run->journal) : NULL;
     at_entry *latest = NULL;
+    bool retrying = false;
     for (size_t i = 0; i < json_array_size(records); i++) {
         const json_t *record = json_array_get(records, i);
         const json_t *problem = json_object_get(record, "problem");
@@ -185,8 +198,9 @@ at_status at_resume_tuning(at_tuning *tuning, bool *finished, at_error *error)
             continue;
         }
         if (!json_object_get(record, "finished")) {
-            AT_TRY(resume_entry(tuning, record, &latest, error));
-        } else if (latest && at_entry_is_timed(latest)) {
+            AT_TRY(resume_entry(tuning, record, &latest, &retrying, error));
+        } else if (latest && at_entry_is_timed(latest) &&
+                   !(retrying && had_another_timeout(run, record))) {
             *finished = true;
             tuning->best = latest;
             resume_remarks(run->result, record);

@@ -79,7 +79,8 @@ void at_tuning_free(at_tuning *tuning);
 /* Begins its session on the backend, or begins it again, with the reference's outputs in place. */
 at_status at_tuning_begin(at_tuning *tuning, at_error *error);
 double at_tuning_timeout_s(const at_tuning *tuning);
-/* Tells the observer. AT_INTERRUPTED once the user has asked to stop. */
+/* Tells the observer, and keeps the journal up to date. AT_INTERRUPTED once the user has asked to
+ * stop. */
 at_status at_tuning_report(const at_tuning *tuning, at_stage stage, size_t done, size_t total,
                            at_error *error);
 /* " at nx=8192 ny=8192", or nothing without sizes. The text lives as long as the tuning. */
@@ -135,6 +136,7 @@ at_status at_resume_tuning(at_tuning *tuning, bool *finished, at_error *error);
 void at_remember_entry(const at_tuning *tuning, const at_entry *entry);
 void at_remember_file(const at_run *run, const char *path, bool is_source);
 void at_remember_finished(const at_tuning *tuning);
+void at_save_journal_if_long(const at_run *run);
 
 #define AT_DEBUG_BUILD_WARNING                                                                     \
     "THIS IS A DEBUG BUILD (-G): the code is unoptimised, and its best configuration says little " \

@@ -42,15 +42,18 @@ static at_status run_reference(at_tuning *tuning, at_error *error)
     const double given_s = tuning->run->job->timeout_s;
     at_entry *reference = tuning->reference;
     AT_TRY(at_entry_compile(tuning, reference, error));
-    if (at_entry_is_usable(reference)) {
+    /* A default that has failed since, at another size or on a later launch, still serves. */
+    bool served = false;
+    if (reference->trial.module) {
         at_check check;
         AT_TRY(backend.type->check(backend.state, &reference->trial, true,
                                    fmax(given_s, FIRST_TIMEOUT_S), &check, error));
-        if (check.verdict.status != AT_CONFIG_OK) {
+        served = check.verdict.status == AT_CONFIG_OK;
+        if (!served) {
             at_entry_fail(tuning, reference, check.verdict.status, check.verdict.reason);
         }
     }
-    if (!at_entry_is_usable(reference)) {
+    if (!served) {
         return at_fail_at(error, reference->plan.launches[0].place,
                           "no output can be checked%s, because the reference failed (%s): %s",
                           at_tuning_where(tuning), at_config_status_name(reference->config.status),
@@ -93,6 +96,7 @@ at_status at_tuning_report(const at_tuning *tuning, at_stage stage, size_t done,
                            at_error *error)
 {
     const at_observer *observer = &tuning->run->job->observer;
+    at_save_journal_if_long(tuning->run);
     if (observer->progress) {
         observer->progress(observer->context,
                            &(at_progress){stage, tuning->problem, done, total, tuning->fastest_us});

@@ -1,0 +1,96 @@
+"""The report warns of what may make a result misleading, and says what to do."""
+
+import json
+
+import pytest
+from program import configs_by, warning_kinds
+from scripted import rule, warning, winner
+
+
+def test_a_quiet_gpu_earns_no_warning(gpu):
+    gpu.conditions = "0 1965 1980 1980 0 0"
+    assert gpu.tune()["warnings"] == []
+
+
+@pytest.mark.parametrize(
+    "conditions, kind, cause, advice",
+    [
+        ("1 1980 1980 1980 0 0", "shared_gpu", "another process", "when the GPU is idle"),
+        ("0 1500 1980 1980 3 0", "clocks", "power limit", "nvidia-smi -lgc"),
+        ("0 1500 1980 1980 0 3", "clocks", "temperature", "nvidia-smi -lgc"),
+        ("0 1500 1980 1980 0 0", "clocks", "between 1500 and 1980 MHz", "nvidia-smi -lgc"),
+        ("0 600 600 1980 0 0", "clocks", "600 of 1980 MHz", "nvidia-smi -q"),
+    ],
+)
+def test_the_state_of_the_gpu_earns_a_warning_and_a_result(gpu, conditions, kind, cause, advice):
+    gpu.conditions = conditions
+    result = gpu.tune()
+    assert warning_kinds(result) == {kind}
+    assert cause in warning(result, kind) and advice in warning(result, kind)
+    assert winner(result) == 128
+
+
+def test_a_short_kernel_earns_a_warning_on_standard_error(gpu):
+    gpu.times[128] = 4
+    run = gpu.run()
+    assert "takes only 4.0 µs" in run.stderr and "CUDA graph" in run.stderr
+    assert "takes only" not in run.stdout
+
+
+def test_timing_without_a_gate_earns_a_warning(gpu):
+    assert "profiler" in warning(gpu.tune(rules=[rule("ungated", "begin")]), "no_gate")
+
+
+def test_a_time_limit_that_ends_the_race_leaves_it_unresolved(gpu):
+    gpu.times = {64: 100, 128: 100, 256: 100}
+    gpu.tune()
+    result = gpu.tune("--time", 1, rules=[rule("toil", "batch", value=1, nth=1)])
+    assert result["results"][0]["unresolved"]
+    assert "--time" in warning(result, "unresolved")
+
+
+def test_a_debug_build_earns_a_warning_and_is_recorded(gpu):
+    gpu.edit("tune:", "flags: [-G]\ntune:")
+    result = gpu.tune()
+    assert "-G" in warning(result, "debug_build")
+    assert result["made_with"]["debug_build"]
+
+
+@pytest.mark.parametrize("factor, warned", [("2", True), ("threads", False)])
+def test_a_compiled_parameter_that_changes_nothing_earns_a_warning(gpu, factor, warned):
+    gpu.edit("kernel: scale", "kernel: scale<threads>")
+    gpu.edit("__global__", "template <int threads> __global__", "scale.cu")
+    gpu.edit("2 *", f"{factor} *", "scale.cu")
+    assert ("'threads' compiled to the same code" in warning(gpu.tune(), "spec")) == warned
+
+
+@pytest.mark.xfail(strict=True, reason="the code's hash covers NVRTC's copy of each constant")
+@pytest.mark.parametrize("key", ["constants", "defines"])
+def test_a_constant_or_macro_that_the_source_ignores_earns_a_warning(gpu, key):
+    gpu.edit("tune:", f"{key}: [threads]\ntune:")
+    assert "'threads' compiled to the same code" in warning(gpu.tune(), "spec")
+
+
+def test_comparing_with_anything_but_the_default_earns_a_warning(gpu):
+    gpu.edit("verify:\n  expect: y[i] == 2 * x[i]\n", "")
+    result = gpu.tune(rules=[rule("crashed", "launch", 256)])
+    assert "the default failed" in warning(result, "spec")
+
+
+def test_counters_are_scaled_and_never_read_by_a_worker_that_times_later(gpu):
+    result = json.loads(gpu.run("--set", "n=4096,8192", "--json", "-").stdout)
+    assert configs_by("threads", result, 1)[64]["counters"]["achieved_occupancy"] == 0.5
+    profiled = set()
+    for event in gpu.events("count", "sample"):
+        if event.name == "count":
+            profiled.add(event.pid)
+        else:
+            assert event.pid not in profiled
+    assert len(profiled) == 2
+
+
+@pytest.mark.parametrize("action, why", [("refuse", "the script refuses it"), ("die", "signal 9")])
+def test_without_counters_tuning_works_and_says_why(gpu, action, why):
+    run = gpu.run("--json", "-", rules=[rule(action, "count")])
+    assert why in run.stderr
+    assert winner(json.loads(run.stdout)) == 128
