@@ -102,8 +102,12 @@ function(_autotune_add_rules target directory name)
   set(script "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/AutotuneRun.cmake")
   set(stem "${directory}/${name}/kernel")
   set(header "${directory}/include/${name}_tuned.h")
+  # Under Make, CMake 3 adds each depfile to this record of the earlier ones, so a file that was
+  # deleted would be missed by every later build.
+  set(record "CMakeFiles/${target}_${name}_tuned.dir/compiler_depend.internal")
   add_custom_command(
     OUTPUT "${stem}.picks"
+    COMMAND "${CMAKE_COMMAND}" -E rm -f "${CMAKE_CURRENT_BINARY_DIR}/${record}"
     COMMAND "${CMAKE_COMMAND}" -DACTION=build "-DDIRECTORY=${directory}" -DKERNEL=${name}
             -P "${script}"
     DEPENDS "${directory}/target.cmake" "${stem}.cmake" "${script}" ${ARGN}

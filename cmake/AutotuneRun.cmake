@@ -99,6 +99,10 @@ function(build name)
   endif()
   run_autotune(header --results "${results}" -o "${stem}.picks" --depfile "${stem}.d" ${strictness})
   report(${name})
+  # CMake adds its own empty rule for each file, and 3.22 cannot read the depfile's.
+  file(READ "${stem}.d" rules)
+  string(REGEX REPLACE "\n[^ \n][^\n]*" "" rules "${rules}")
+  file(WRITE "${stem}.d" "${rules}")
   file(TOUCH "${stem}.picks")
 endfunction()
 

@@ -108,6 +108,11 @@ def test_without_a_gpu_the_default_serves_until_results_arrive(make, generator):
     assert pick(project) == TUNED
     assert project.is_up_to_date()
 
+    shutil.rmtree(project.source / "tuning")
+    project.build()
+    assert pick(project) == DEFAULT
+    assert project.is_up_to_date()
+
 
 def test_configuring_with_other_gpus_makes_the_build_look_again(make):
     project = make(ADD)
@@ -239,6 +244,8 @@ CUDA_CHECKS = """\
 #include "scale_tuned.h"
 #if !defined(FIRST) || !defined(FROM_DIRECTORY) || !defined(NDEBUG) || defined(HOST_ONLY)
 #error "the target's settings did not arrive"
+#elif !defined(CHOSEN_HOST_COMPILER)
+#error "another host compiler was used"
 #endif
 """
 
@@ -254,10 +261,14 @@ def test_a_cuda_targets_settings_arrive_and_the_result_stays_current_elsewhere(m
         f"#!/bin/bash\nreal='{here.prefix}/bin/autotune'\n"
         'if [[ $1 == tune ]]; then "$real" check "${@:2:$#-7}" || exit; fi\nexec "$real" "$@"\n'
     )
-    program.chmod(0o755)
+    host_compiler = tmp_path / "g++"
+    host_compiler.write_text('#!/bin/sh\nexec g++ -DCHOSEN_HOST_COMPILER "$@"\n')
+    for script in (program, host_compiler):
+        script.chmod(0o755)
     here.configure(
         "-GNinja",
         f"-DAUTOTUNE_EXECUTABLE={program}",
+        f"-DCMAKE_CUDA_HOST_COMPILER={host_compiler}",
         "-DCOMMIT=1",
         "-DCMAKE_BUILD_TYPE=Release",
         "-DCMAKE_CUDA_FLAGS=-maxrregcount 64 -lineinfo -gencode arch=compute_80,code=sm_80",
