@@ -34,8 +34,59 @@ const at_counter at_counters[] = {
     {0},
 };
 
+#define DIAGNOSTIC(name, metric, scale, unit)                             \
+    {                                                                     \
+        "diagnostic_" name, "diagnostic_" name, name, metric, scale, unit \
+    }
+#define SHARE(name, metric) DIAGNOSTIC(name, metric, 0.01, AT_UNIT_FRACTION)
+#define OF_PEAK(name, metric) SHARE(name, metric ".avg.pct_of_peak_sustained_elapsed")
+#define TOTAL(name, metric) DIAGNOSTIC(name, metric ".sum", 1, AT_UNIT_PLAIN)
+
+const at_counter at_diagnostics[AT_DIAGNOSTIC_COUNT] = {
+    [AT_DIAGNOSTIC_DRAM] = OF_PEAK("dram", "dram__throughput"),
+    [AT_DIAGNOSTIC_L2] = OF_PEAK("l2", "lts__throughput"),
+    [AT_DIAGNOSTIC_L1] = OF_PEAK("l1", "l1tex__throughput"),
+    [AT_DIAGNOSTIC_SM] = OF_PEAK("sm", "sm__throughput"),
+    [AT_DIAGNOSTIC_ISSUE] = OF_PEAK("issue", "smsp__issue_active"),
+    [AT_DIAGNOSTIC_ACTIVE] = OF_PEAK("active", "sm__cycles_active"),
+    [AT_DIAGNOSTIC_MEMORY_STALL] =
+        SHARE("memory_stall", "smsp__warp_issue_stalled_long_scoreboard_per_warp_active.pct"),
+    [AT_DIAGNOSTIC_BARRIER_STALL] =
+        SHARE("barrier_stall", "smsp__warp_issue_stalled_barrier_per_warp_active.pct"),
+    [AT_DIAGNOSTIC_DURATION_US] =
+        DIAGNOSTIC("duration_us", "gpu__time_duration.sum", 1e-3, AT_UNIT_PLAIN),
+    [AT_DIAGNOSTIC_STORE_EFFICIENCY] =
+        SHARE("store_efficiency", "smsp__sass_average_data_bytes_per_sector_mem_global_op_st.pct"),
+    [AT_DIAGNOSTIC_INSTRUCTIONS] = TOTAL("instructions", "smsp__inst_executed"),
+    [AT_DIAGNOSTIC_DRAM_BYTES] = TOTAL("dram_bytes", "dram__bytes"),
+    [AT_DIAGNOSTIC_LOCAL_LOAD_BYTES] =
+        TOTAL("local_load_bytes", "l1tex__t_bytes_pipe_lsu_mem_local_op_ld"),
+    [AT_DIAGNOSTIC_LOCAL_STORE_BYTES] =
+        TOTAL("local_store_bytes", "l1tex__t_bytes_pipe_lsu_mem_local_op_st"),
+};
+
+static const at_counter *find_diagnostic(const char *key)
+{
+    for (size_t i = 0; i < AT_DIAGNOSTIC_COUNT; i++) {
+        if (strcmp(at_diagnostics[i].key, key) == 0) {
+            return &at_diagnostics[i];
+        }
+    }
+    return NULL;
+}
+
+bool at_counter_is_diagnostic(const char *key)
+{
+    return find_diagnostic(key) != NULL;
+}
+
 bool at_counter_find(const char *name, at_counter *counter)
 {
+    const at_counter *diagnostic = find_diagnostic(name);
+    if (diagnostic) {
+        *counter = *diagnostic;
+        return true;
+    }
     for (const at_counter *known = at_counters; known->name; known++) {
         if (strcmp(known->name, name) == 0 || strcmp(known->key, name) == 0) {
             *counter = *known;

@@ -20,7 +20,38 @@ typedef struct {
 
 /* Ends with a NULL name. Every run reads the first AT_STANDARD_COUNTERS. */
 extern const at_counter at_counters[];
-enum { AT_STANDARD_COUNTERS = 3 };
+enum {
+    AT_COUNTER_OCCUPANCY,
+    AT_COUNTER_GLD_THROUGHPUT,
+    AT_COUNTER_GLD_EFFICIENCY,
+    AT_STANDARD_COUNTERS
+};
+
+/* What an explanation needs. These take many passes, so they are read only for the winner and the
+ * baselines, and are no columns of a table. */
+typedef enum {
+    /* How busy each part was, as a share of its peak over the kernel's duration. */
+    AT_DIAGNOSTIC_DRAM,
+    AT_DIAGNOSTIC_L2,
+    AT_DIAGNOSTIC_L1,
+    AT_DIAGNOSTIC_SM, /* the busiest of a multiprocessor's pipelines */
+    AT_DIAGNOSTIC_ISSUE,
+    AT_DIAGNOSTIC_ACTIVE, /* how long the average multiprocessor had any warp */
+    /* Shares of the warps' time. */
+    AT_DIAGNOSTIC_MEMORY_STALL,
+    AT_DIAGNOSTIC_BARRIER_STALL,
+
+    AT_DIAGNOSTIC_DURATION_US,
+    AT_DIAGNOSTIC_STORE_EFFICIENCY,
+    AT_DIAGNOSTIC_INSTRUCTIONS,
+    AT_DIAGNOSTIC_DRAM_BYTES,
+    AT_DIAGNOSTIC_LOCAL_LOAD_BYTES,
+    AT_DIAGNOSTIC_LOCAL_STORE_BYTES,
+    AT_DIAGNOSTIC_COUNT
+} at_diagnostic;
+
+extern const at_counter at_diagnostics[AT_DIAGNOSTIC_COUNT];
+bool at_counter_is_diagnostic(const char *key);
 
 /* Accepts a name or a key from the catalog, or any of CUPTI's own names (they hold "__"), which
  * then serves as key and heading too and must outlive `counter`. */

@@ -201,6 +201,9 @@ static void add_counters(table *self)
 {
     const at_result *result = self->page->result;
     for (size_t c = 0; c < result->counter_count; c++) {
+        if (at_counter_is_diagnostic(result->counter_keys[c])) {
+            continue;
+        }
         at_counter counter;
         at_counter_find(result->counter_keys[c], &counter);
         for (size_t i = 0; i < self->rows.count; i++) {

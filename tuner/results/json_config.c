@@ -1,6 +1,7 @@
 /* One configuration's result as JSON, and back. */
 #include <math.h>
 
+#include "metrics/catalog.h"
 #include "tuner/results/json.h"
 #include "tuner/results/json_values.h"
 
@@ -40,6 +41,9 @@ static void add_launch(json_t *json, const at_config_result *config)
                               "blocks_per_multiprocessor",
                               at_json_count(used->blocks_per_multiprocessor)));
     }
+    if (config->later_launches > 0) {
+        at_json_set(json, "later_launches", at_json_count(config->later_launches));
+    }
     set_amount(json, "bytes", config->bytes);
     set_amount(json, "flops", config->flops);
 }
@@ -48,7 +52,10 @@ static json_t *counters_to_json(const at_result *result, const at_config_result 
 {
     json_t *counters = json_object();
     for (size_t i = 0; config->counters && i < result->counter_count; i++) {
-        at_json_set(counters, result->counter_keys[i], at_json_number(config->counters[i]));
+        const char *key = result->counter_keys[i];
+        if (!isnan(config->counters[i]) || !at_counter_is_diagnostic(key)) {
+            at_json_set(counters, key, at_json_number(config->counters[i]));
+        }
     }
     return counters;
 }
@@ -101,6 +108,7 @@ static void read_launch(const json_t *json, at_config_result *config)
                        .static_shared_bytes = small_count(used, "static_shared_bytes"),
                        .local_bytes = small_count(used, "local_bytes"),
                        .blocks_per_multiprocessor = small_count(used, "blocks_per_multiprocessor")};
+    config->later_launches = small_count(json, "later_launches");
     config->bytes = json_number_value(json_object_get(json, "bytes"));
     config->flops = json_number_value(json_object_get(json, "flops"));
 }

@@ -38,7 +38,10 @@ static bool read_device(at_result *result, const json_t *json)
     gpu->minor = capability % 1000 / 10;
     gpu->multiprocessors = (int)(count_at(json, "multiprocessors") & INT32_MAX);
     gpu->memory_bytes = count_at(json, "memory_bytes");
-    gpu->l2_bytes = count_at(json, "l2_bytes");
+    at_gpu_limit limit;
+    for (size_t i = 0; (limit = at_gpu_limit_at(gpu, i)).name; i++) {
+        *limit.value = count_at(json, limit.name);
+    }
     return name != NULL;
 }
 
@@ -143,7 +146,9 @@ static const char *read_result(at_result *result, const json_t *json)
     result->partial = json_is_true(json_object_get(json, "partial"));
     result->elapsed_s = json_number_value(json_object_get(json, "elapsed_s"));
     result->counters_missing = text_at(result, json, "counters_missing");
-    read_method(result, json_object_get(json, "made_with"));
+    /* A results folder's sizes may come from different runs, so there each says how it was made. */
+    const json_t *method = json_object_get(json, "made_with");
+    read_method(result, method ? method : json_object_get(json_array_get(sizes, 0), "made_with"));
     at_warnings_from_json(result, json_object_get(json, "warnings"));
 
     const char *wrong = read_names(result, json);
@@ -152,6 +157,8 @@ static const char *read_result(at_result *result, const json_t *json)
         if (wrong) {
             return at_arena_format(&result->arena, "results[%zu].%s", i, wrong);
         }
+        at_warnings_from_json(result, json_object_get(json_array_get(sizes, i), "warnings"));
+        result->sizes.items[i].reused |= json_object_get(json, "fingerprint") != NULL;
     }
     return wrong;
 }

@@ -24,7 +24,11 @@ static json_t *device_to_json(const at_gpu *gpu)
     at_json_set(json, "compute_capability", version_to_json(gpu->major, gpu->minor));
     at_json_set(json, "multiprocessors", known_count((uint64_t)gpu->multiprocessors));
     at_json_set(json, "memory_bytes", known_count(gpu->memory_bytes));
-    at_json_set(json, "l2_bytes", known_count(gpu->l2_bytes));
+    at_gpu copy = *gpu;
+    at_gpu_limit limit;
+    for (size_t i = 0; (limit = at_gpu_limit_at(&copy, i)).name; i++) {
+        at_json_set(json, limit.name, known_count(*limit.value));
+    }
     at_json_set(json, "uuid", at_json_text(gpu->uuid[0] ? gpu->uuid : NULL));
     return json;
 }

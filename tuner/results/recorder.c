@@ -90,6 +90,16 @@ static void add_names(at_text *csv, const char *key, const char *const *names, s
     }
 }
 
+static void add_limits(at_text *csv, at_gpu gpu)
+{
+    at_gpu_limit limit;
+    for (size_t i = 0; (limit = at_gpu_limit_at(&gpu, i)).name; i++) {
+        if (*limit.value > 0) {
+            at_text_format(csv, "# %s: %ju\n", limit.name, *limit.value);
+        }
+    }
+}
+
 static void add_head(at_text *csv, const at_result *result, extra_columns extra)
 {
     const at_gpu *gpu = &result->gpu;
@@ -101,6 +111,7 @@ static void add_head(at_text *csv, const at_result *result, extra_columns extra)
     if (gpu->multiprocessors > 0) {
         at_text_format(csv, "# multiprocessors: %d\n", gpu->multiprocessors);
     }
+    add_limits(csv, *gpu);
     add_setting(csv, "cache", result->cache);
     add_names(csv, "problem", result->size_names, result->size_count);
     add_names(csv, "parameters", result->parameter_names, result->parameter_count);

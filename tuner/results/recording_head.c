@@ -135,7 +135,23 @@ static int read_count(char **text)
     return length > 0 && length <= 6 ? (int)strtol(*text, text, 10) : -1;
 }
 
-/* Returns what the value should have been, or NULL when it is fine. Other keys are comments. */
+/* These return what the value should have been, or NULL when it is fine. Other keys are comments.
+ */
+
+static const char *apply_limit(at_gpu *gpu, const char *key, const char *value)
+{
+    enum { MOST_DIGITS = 15 };
+    at_gpu_limit limit;
+    for (size_t i = 0; (limit = at_gpu_limit_at(gpu, i)).name; i++) {
+        if (strcasecmp(key, limit.name) == 0) {
+            const size_t digits = strspn(value, "0123456789");
+            *limit.value = strtoull(value, NULL, 10);
+            return value[digits] || digits > MOST_DIGITS ? "a whole number, without a unit" : NULL;
+        }
+    }
+    return NULL;
+}
+
 static const char *apply_setting(head_reader *head, const char *key, char *value, const char *line)
 {
     at_recording *recording = head->recording;
@@ -164,7 +180,7 @@ static const char *apply_setting(head_reader *head, const char *key, char *value
     } else if (strcasecmp(key, "parameters") == 0) {
         head->parameters = split_names(&recording->arena, value, line);
     }
-    return NULL;
+    return apply_limit(gpu, key, value);
 }
 
 /* A spreadsheet splits such a line into cells, or quotes it, so the cells are joined again. */

@@ -53,6 +53,17 @@ double at_config_counter(const at_config_result *config, size_t counter)
     return config->counters ? config->counters[counter] : NAN;
 }
 
+double at_config_counter_named(const at_result *result, const at_config_result *config,
+                               const char *key)
+{
+    for (size_t i = 0; i < result->counter_count; i++) {
+        if (strcmp(result->counter_keys[i], key) == 0) {
+            return at_config_counter(config, i);
+        }
+    }
+    return NAN;
+}
+
 double at_config_rate(const at_config_result *config, double amount)
 {
     return at_config_timed(config) && amount > 0 ? amount / config->estimate.time_us / 1e3 : NAN;
@@ -93,6 +104,19 @@ size_t at_size_tried(const at_size_result *size)
         tried += !size->configs[i].outside_space;
     }
     return tried;
+}
+
+at_gpu_limit at_gpu_limit_at(at_gpu *gpu, size_t index)
+{
+    const at_gpu_limit limits[] = {
+        {"l2_bytes", &gpu->l2_bytes},
+        {"peak_dram_gbs", &gpu->peak_dram_gbs},
+        {"multiprocessor_threads", &gpu->multiprocessor_threads},
+        {"multiprocessor_blocks", &gpu->multiprocessor_blocks},
+        {"multiprocessor_registers", &gpu->multiprocessor_registers},
+        {"multiprocessor_shared_bytes", &gpu->multiprocessor_shared_bytes},
+        {"reserved_shared_bytes", &gpu->reserved_shared_bytes}};
+    return index < AT_COUNT(limits) ? limits[index] : (at_gpu_limit){0};
 }
 
 int at_block_axis(const char *parameter_name)

@@ -26,8 +26,9 @@ typedef struct {
     at_shape shape; /* of the first launch; all 0 when unknown, as in a replay without a spec */
     double bytes;   /* per run; 0 when unknown */
     double flops;
-    at_resources resources;
-    const double *counters; /* one per counter key, NaN where not read; or NULL for none */
+    at_resources resources;  /* of the first launch, as the counters are */
+    uint32_t later_launches; /* timed together with the first */
+    const double *counters;  /* one per counter key, NaN where not read; or NULL for none */
 } at_config_result;
 
 typedef struct {
@@ -102,6 +103,9 @@ void at_result_warn(at_result *result, at_warning_kind kind, const char *format,
 bool at_config_timed(const at_config_result *config);
 /* NaN where the counter was not read. */
 double at_config_counter(const at_config_result *config, size_t counter);
+/* The same by the counter's key, which the result need not have. */
+double at_config_counter_named(const at_result *result, const at_config_result *config,
+                               const char *key);
 /* `amount` per run (bytes or operations) in 10⁹ per second; NaN when either is unknown. */
 double at_config_rate(const at_config_result *config, double amount);
 
@@ -112,6 +116,14 @@ const at_config_result *at_size_suggestion(const at_size_result *size);
 double at_size_speedup(const at_size_result *size, const at_config_result *other);
 /* How many configurations of the space were tried, in this run or an earlier one. */
 size_t at_size_tried(const at_size_result *size);
+
+/* The GPU's limits that an explanation needs, under their names in JSON and recordings. */
+typedef struct {
+    const char *name;
+    uint64_t *value;
+} at_gpu_limit;
+/* Past the last, the name is NULL. */
+at_gpu_limit at_gpu_limit_at(at_gpu *gpu, size_t index);
 
 /* 0, 1 or 2 for the parameters block_x, block_y and block_z in any letter case; otherwise -1. */
 int at_block_axis(const char *parameter_name);
