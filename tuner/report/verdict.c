@@ -99,7 +99,8 @@ static void add_ties(at_text *line, const at_result *result, const at_size_resul
     if (size->unresolved || result->partial) {
         at_text_add(line, "still in the race.");
     } else {
-        at_text_format(line, "tied with it (within %g%%).", result->margin * 100);
+        at_text_format(line, "tied with it (not shown to be more than %g%% slower).",
+                       result->margin * 100);
     }
 }
 

@@ -67,7 +67,7 @@ static void columns_align_and_the_verdict_gives_both_speedups(void **state)
         "  32×32    256×256    340.7 ±0.9    +17.5%   2364         64%       1559      100%"
         "   default\n\n"
         "Use 64×3: 1.17× the default's speed, 1.12× the occupancy API's. "
-        "1 other is tied with it (within 1%).\n"
+        "1 other is tied with it (not shown to be more than 1% slower).\n"
         "5 configurations, all correct, 0.5 s.\nCompiled with NVRTC 13.0.\n");
 }
 
