@@ -6,6 +6,12 @@
 
 enum { LENGTHS = 8, ROUNDS = 5, REPEATS = 4 };
 
+#ifdef FP_FAST_FMAF
+static const bool cpu_fuses = true;
+#else
+static const bool cpu_fuses = false;
+#endif
+
 static void sample_cpu(json_t *readings, const at_chain *chain)
 {
     for (unsigned multiple = 1; multiple <= LENGTHS; multiple++) {
@@ -35,8 +41,9 @@ static void conclude(at_sheet *sheet, const at_chain *chain, at_figure gpu_ns, a
     const char *key = at_sheet_format(sheet, "%s_gpu_over_cpu", chain->key);
     if (gpu_ns.low > 0 && cpu_ns.low > 0) {
         const double ratio = gpu_ns.value / cpu_ns.value;
-        at_sheet_find(sheet, key, ratio, "One %s takes a GPU thread %.1f× as long as the CPU.",
-                      chain->name, ratio);
+        const bool unequal = chain->kind == AT_WORK_MULTIPLY_ADD && !cpu_fuses;
+        at_sheet_find(sheet, key, ratio, "One %s takes a GPU thread %.1f× as long as the CPU%s.",
+                      chain->name, ratio, unequal ? ", where it is two instructions" : "");
     } else {
         at_sheet_find(sheet, key, NAN, "The %s's times are too scattered to compare.", chain->name);
     }
