@@ -1,6 +1,8 @@
 /* The report command: shows a saved result again, or compares two. */
 #include "tuner/report/report.h"
 
+#include <unistd.h>
+
 #include "base/file.h"
 #include "tuner/cli/bench.h"
 #include "tuner/cli/command.h"
@@ -55,12 +57,27 @@ static at_status show(const at_result *result, const at_options *options, at_err
     return at_bench_show(result, options, with_table, error);
 }
 
+static at_status compare(const at_result *first, const at_options *options, at_error *error)
+{
+    at_result *second = NULL;
+    AT_TRY(at_result_load(options->operands.items[1], &second, error));
+    char *text = at_report_comparison((const at_result *[]){first, second}, options->operands.items,
+                                      at_wants_colour(STDOUT_FILENO));
+    at_result_free(second);
+    return at_print_and_free(text, error);
+}
+
 static at_status run_report(const at_options *options, at_error *error)
 {
+    if (options->all_rows && options->operands.count > 1) {
+        return at_fail(error, AT_BAD_INPUT,
+                       "--all shows one result's table, and two were given; run it for each file");
+    }
     AT_TRY(check_outputs(options, error));
     at_result *result = NULL;
     AT_TRY(at_result_load(options->operands.items[0], &result, error));
-    const at_status status = show(result, options, error);
+    const at_status status = options->operands.count > 1 ? compare(result, options, error)
+                                                         : show(result, options, error);
     at_result_free(result);
     return status;
 }
@@ -70,7 +87,7 @@ const at_command at_report_command = {
     .bit = AT_COMMAND_REPORT,
     .operands = "FILE.json [OTHER.json]",
     .fewest_operands = 1,
-    .most_operands = 1,
+    .most_operands = 2,
     .summary = "Show a saved result again, or compare two; no GPU",
     .description =
         "Shows a result that --json wrote, or a file of a results folder. Given two, such\n"

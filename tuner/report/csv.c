@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "metrics/catalog.h"
 #include "tuner/report/report.h"
 
 static const char outcome_columns[] =
@@ -31,7 +32,11 @@ static void add_header(at_text *csv, const at_result *result)
     add_names(csv, "problem.", result->size_names, result->size_count);
     add_names(csv, "params.", result->parameter_names, result->parameter_count);
     at_text_add(csv, outcome_columns);
-    at_csv_add_texts(csv, result->counter_keys, result->counter_count);
+    for (size_t i = 0; i < result->counter_count; i++) {
+        if (!at_counter_is_diagnostic(result->counter_keys[i])) {
+            at_csv_add_text(csv, result->counter_keys[i]);
+        }
+    }
     at_text_add(csv, launch_columns);
     at_csv_end_row(csv);
 }
@@ -73,7 +78,9 @@ static void add_row(at_text *csv, const at_result *result, const at_size_result 
     at_csv_add_baseline(csv, config);
     add_timing(csv, size, config);
     for (size_t i = 0; i < result->counter_count; i++) {
-        at_csv_add_number(csv, at_config_counter(config, i));
+        if (!at_counter_is_diagnostic(result->counter_keys[i])) {
+            at_csv_add_number(csv, at_config_counter(config, i));
+        }
     }
     add_launch(csv, config);
     at_text_format(csv, "%s,%d,", result->replayed ? "replay" : "gpu", result->partial);

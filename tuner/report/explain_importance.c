@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include <gsl/gsl_cdf.h>
+#include <gsl/gsl_sort_double.h>
 #include <gsl/gsl_statistics_double.h>
 
 #include "tuner/report/explain_parts.h"
@@ -125,14 +126,35 @@ static at_importance from_matched_sets(study *self)
                  differs_at_best || differing * SETS_PER_FLUKE > sets, true);
 }
 
+/* From 1; equal values share the mean of their ranks. The caller frees them. */
+static double *ranks_of(const double *values, size_t count)
+{
+    double *ranks = at_allocate(count, sizeof *ranks);
+    size_t *order = at_allocate(count, sizeof *order);
+    gsl_sort_index(order, values, 1, count);
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        do {
+            end++;
+        } while (end < count && values[order[end]] == values[order[first]]);
+        for (size_t i = first; i < end; i++) {
+            ranks[order[i]] = (double)(first + 1 + end) / 2;
+        }
+    }
+    free(order);
+    return ranks;
+}
+
 /* A sample of a large space has few such sets. Kruskal and Wallis's test then tells whether the
  * times that each value had are more unlike than chance would make them. */
 static at_importance from_medians(study *self)
 {
     const size_t count = self->configs.count;
     qsort_r(self->configs.items, count, sizeof *self->configs.items, by_own_value, self);
-    double *times_us = at_configs_times(&self->configs);
-    double *ranks = at_ranks(times_us, count);
+    double *times_us = at_allocate(count, sizeof *times_us);
+    for (size_t i = 0; i < count; i++) {
+        times_us[i] = self->configs.items[i]->estimate.time_us;
+    }
+    double *ranks = ranks_of(times_us, count);
     double statistic = 0;
     double fastest_us = INFINITY;
     double slowest_us = 0;

@@ -54,7 +54,7 @@ void at_explain_parameters(at_explainer *self)
     for (size_t i = 0; i < AT_COUNT(kinds); i++) {
         const char *names = those_with(self, all, kinds[i].effect);
         if (names) {
-            at_say(self, kinds[i].finding, at_phrase(self, "%s%s: %s.", kinds[i].lead, key, names));
+            at_say(self, kinds[i].finding, "%s%s: %s.", kinds[i].lead, key, names);
             key = "";
         }
     }

@@ -1,6 +1,7 @@
 /* Writes lines for a terminal, and names configurations. */
 #include "tuner/report/page.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -36,6 +37,40 @@ void at_page_block(at_page *page, int indent, const char *lines, size_t most_lin
                      at_page_format(page, "%*s… %zu of %zu lines; --all shows the rest", indent, "",
                                     most_lines, count));
     }
+}
+
+/* A number stays on the line of the word after it, which is usually its unit. */
+static size_t unbroken_length(const char *text)
+{
+    size_t length = strcspn(text, " ");
+    if (length > 0 && text[length] && isdigit((unsigned char)text[length - 1])) {
+        length += 1 + strcspn(text + length + 1, " ");
+    }
+    return length;
+}
+
+void at_page_item(at_page *page, const char *sentences)
+{
+    enum { WIDTH = 100 };
+    at_text line = {0};
+    at_text_add(&line, "-");
+    for (const char *rest = sentences; *rest; rest += *rest == ' ') {
+        const char *word = at_page_format(page, " %.*s", (int)unbroken_length(rest), rest);
+        if (line.length > 1 && at_text_width(line.data) + at_text_width(word) > WIDTH) {
+            at_page_line(page, AT_PLAIN, at_page_keep(page, &line));
+            at_text_add(&line, " ");
+        }
+        at_text_add(&line, word);
+        rest += unbroken_length(rest);
+    }
+    at_page_line(page, AT_PLAIN, at_page_keep(page, &line));
+}
+
+const char *at_page_time(at_page *page, double time_us)
+{
+    const bool long_time = time_us >= 10000;
+    const double time = long_time ? time_us / 1000 : time_us;
+    return at_page_format(page, "%.*f %s", time >= 100 ? 1 : 2, time, long_time ? "ms" : "µs");
 }
 
 const char *at_page_keep(at_page *page, at_text *text)

@@ -11,6 +11,10 @@ typedef struct {
 /* The table and its verdict. The result's warnings are left to the caller. */
 char *at_report_table(const at_result *result, const at_table_options *options);
 
+/* Two results side by side, and what each one's pick costs on the other. `paths` name them. */
+char *at_report_comparison(const at_result *const results[2], const char *const paths[2],
+                           bool colour);
+
 /* One row per configuration and size. */
 char *at_report_csv(const at_result *result);
 

@@ -1,6 +1,7 @@
 /* The table report: a title, rows, failures and a verdict for each size, then notes on the run. */
 #include <string.h>
 
+#include "tuner/report/explain.h"
 #include "tuner/report/page.h"
 
 static bool compared_with_default(const at_result *result)
@@ -26,14 +27,16 @@ void at_page_banners(at_page *page)
     }
 }
 
-static void write_title(at_page *page, const at_size_result *size)
+const char *at_page_title(at_page *page, const at_size_result *size)
 {
     const at_result *result = page->result;
     at_text line = {0};
     at_text_format(&line, "%s  ", result->name);
-    at_values_write(&line, result->size_names, size->sizes, result->size_count);
-    at_text_format(&line, "%s%s %s", result->size_count > 0 ? "  " : "",
-                   result->replayed ? "recorded on" : "on",
+    if (size && result->size_count > 0) {
+        at_values_write(&line, result->size_names, size->sizes, result->size_count);
+        at_text_add(&line, "  ");
+    }
+    at_text_format(&line, "%s %s", result->replayed ? "recorded on" : "on",
                    result->gpu.name[0] ? result->gpu.name : "an unnamed GPU");
     if (result->gpu.major > 0) {
         at_text_format(&line, " (sm_%d%d)", result->gpu.major, result->gpu.minor);
@@ -41,8 +44,7 @@ static void write_title(at_page *page, const at_size_result *size)
     if (result->cache) {
         at_text_format(&line, ", %s cache", result->cache);
     }
-    at_page_line(page, AT_BOLD, at_page_keep(page, &line));
-    at_page_line(page, AT_PLAIN, "");
+    return at_page_keep(page, &line);
 }
 
 static void add_outcomes(at_text *line, const at_result *result, const at_size_result *size)
@@ -100,11 +102,26 @@ void at_page_summary(at_page *page, const at_size_result *size)
     at_page_line(page, AT_PLAIN, at_page_keep(page, &line));
 }
 
+static void write_explanation(at_page *page, const at_size_result *size)
+{
+    at_explanation explanation = at_explain(page->result, size);
+    for (size_t i = 0; i < explanation.sentences.count; i++) {
+        if (i == 0) {
+            at_page_line(page, AT_PLAIN, "");
+        }
+        at_page_item(page, explanation.sentences.items[i].text);
+    }
+    at_explanation_free(&explanation);
+}
+
 static void write_notes(at_page *page)
 {
     const at_result *result = page->result;
-    if (result->sizes.count > 1) {
+    if (result->sizes.count > 1 || result->compiler || compared_with_default(result) ||
+        result->counters_missing) {
         at_page_line(page, AT_PLAIN, "");
+    }
+    if (result->sizes.count > 1) {
         at_page_line(
             page, AT_PLAIN,
             at_page_format(page, "%zu sizes, %.1f s.", result->sizes.count, result->elapsed_s));
@@ -133,11 +150,13 @@ char *at_report_table(const at_result *result, const at_table_options *options)
         if (page.text.length > 0) {
             at_page_line(&page, AT_PLAIN, "");
         }
-        write_title(&page, size);
+        at_page_line(&page, AT_BOLD, at_page_title(&page, size));
+        at_page_line(&page, AT_PLAIN, "");
         at_page_rows(&page, size);
         at_page_failures(&page, size);
         at_page_verdict(&page, size);
         at_page_summary(&page, size);
+        write_explanation(&page, size);
     }
     write_notes(&page);
     at_arena_free(&page.scratch);

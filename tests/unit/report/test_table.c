@@ -68,7 +68,17 @@ static void columns_align_and_the_verdict_gives_both_speedups(void **state)
         "   default\n\n"
         "Use 64×3: 1.17× the default's speed, 1.12× the occupancy API's. "
         "1 other is tied with it (not shown to be more than 1% slower).\n"
-        "5 configurations, all correct, 0.5 s.\nCompiled with NVRTC 13.0.\n");
+        "5 configurations, all correct, 0.5 s.\n\n"
+        "- DRAM probably limits the winner: the spec's bytes come to 2777 GB/s, 83% of DRAM's peak "
+        "rate,\n"
+        "  where a plain copy reaches about 91%. Tuning can save at most about 9% more, short of "
+        "moving fewer\n"
+        "  bytes.\n"
+        "- The default's occupancy is held down by its blocks of 1024 threads: a multiprocessor "
+        "holds only 2,\n"
+        "  and starts another only when a whole one has ended. It achieves 64%, against the "
+        "winner's 77%.\n\n"
+        "Compiled with NVRTC 13.0.\n");
 }
 
 static void other_parameters_and_flops_get_columns(void **state)

@@ -1,0 +1,171 @@
+/* Says what limits the winner, and how much is left to gain. */
+#include <math.h>
+#include <string.h>
+
+#include "tuner/report/explain_parts.h"
+
+/* The share of DRAM's peak that the best copy reaches on an H100. */
+#define REACHABLE_DRAM 0.91
+#define NOT_WORTH_TUNING 0.05
+#define LOW_OCCUPANCY 0.5
+/* A kernel this short is limited by its launch, unless it runs for most of its time. */
+#define SHORT_US 10.0
+#define MOST_OF_THE_TIME 0.7
+
+static const struct {
+    const char *finding;
+    const char *name;
+    const char *remedy;
+    double reachable;
+} units[] = {
+    [AT_DIAGNOSTIC_DRAM] = {"dram", "DRAM", "moving fewer bytes", REACHABLE_DRAM},
+    [AT_DIAGNOSTIC_L2] = {"l2", "The L2 cache", "fewer accesses to it", 1},
+    [AT_DIAGNOSTIC_L1] = {"l1", "L1 and shared memory", "fewer accesses or bank conflicts", 1},
+    [AT_DIAGNOSTIC_SM] = {"arithmetic", "Arithmetic", "fewer or cheaper instructions", 1}};
+
+static const char *room_left(at_explainer *self, at_diagnostic unit, double share)
+{
+    const double room = 1 - share / units[unit].reachable;
+    const char *allowance = unit == AT_DIAGNOSTIC_DRAM
+                                ? at_phrase(self, ", where a plain copy reaches about %s",
+                                            at_percent(self, REACHABLE_DRAM))
+                                : "";
+    if (room < NOT_WORTH_TUNING) {
+        return at_phrase(self, "%s. More tuning will not pay; only %s will.", allowance,
+                         units[unit].remedy);
+    }
+    return at_phrase(self, "%s. Tuning can save at most about %.0f%% more, short of %s.", allowance,
+                     room * 100, units[unit].remedy);
+}
+
+static void say_busy_unit(at_explainer *self, at_diagnostic unit)
+{
+    const double share = self->best.diagnostics[unit];
+    const char *const subjects[] = {[AT_DIAGNOSTIC_DRAM] = "it runs",
+                                    [AT_DIAGNOSTIC_L2] = "it runs",
+                                    [AT_DIAGNOSTIC_L1] = "they run",
+                                    [AT_DIAGNOSTIC_SM] = "the busiest pipeline runs"};
+    at_say(self, units[unit].finding, "%s limit%s the winner: %s at %s of the peak rate%s",
+           units[unit].name, unit == AT_DIAGNOSTIC_L1 ? "" : "s", subjects[unit],
+           at_percent(self, share), room_left(self, unit, share));
+}
+
+/* A sentence, after a space, on why few warps are there to hide latency; or nothing. */
+static const char *lack_of_warps(at_explainer *self)
+{
+    const at_figures *best = &self->best;
+    if (!(best->offered_occupancy <= LOW_OCCUPANCY)) {
+        return "";
+    }
+    if (best->waves < 1) {
+        return at_phrase(self, " Its grid of %.0f threads fills only %s of the GPU.",
+                         best->blocks * best->threads, at_percent(self, best->offered_occupancy));
+    }
+    return at_phrase(self, " Its %s allow%s only %s occupancy.", at_occupancy_holder(self, best),
+                     best->held_by == AT_HELD_BY_SHARED ? "s" : "",
+                     at_percent(self, best->allowed_occupancy));
+}
+
+static void say_latency(at_explainer *self, at_diagnostic busiest)
+{
+    const double *figures = self->best.diagnostics;
+    const bool barriers =
+        figures[AT_DIAGNOSTIC_BARRIER_STALL] > figures[AT_DIAGNOSTIC_MEMORY_STALL];
+    const double stalled =
+        figures[barriers ? AT_DIAGNOSTIC_BARRIER_STALL : AT_DIAGNOSTIC_MEMORY_STALL];
+    const char *waiting =
+        stalled > 1.0 / 3
+            ? at_phrase(self, ", and warps wait %s for %s of their time",
+                        barriers ? "at barriers" : "on memory", at_percent(self, stalled))
+            : "";
+    at_say(self, "latency",
+           "Latency limits the winner: neither memory nor arithmetic runs at more than %s of its "
+           "peak rate%s.%s More independent work in flight can pay.",
+           at_percent(self, figures[busiest]), waiting, lack_of_warps(self));
+}
+
+static void say_launch(at_explainer *self)
+{
+    const double running_us = self->best.diagnostics[AT_DIAGNOSTIC_DURATION_US];
+    const char *time = at_page_time(&self->page, self->best.time_us);
+    if (isnan(running_us)) {
+        at_say(self, "launch",
+               "Launch cost probably limits the winner: it takes %s, and a launch alone takes a "
+               "few µs. More tuning will pay little.",
+               time);
+    } else {
+        at_say(self, "launch",
+               "Launch cost limits the winner: the kernel runs for only %s of its %s. More tuning "
+               "will pay little.",
+               at_page_time(&self->page, running_us), time);
+    }
+}
+
+/* Without counters there is only the spec's word for the bytes, and none for where they lie. */
+static void say_from_bytes(at_explainer *self)
+{
+    const at_result *result = self->result;
+    const at_config_result *best = self->best.config;
+    const double rate_gbs = at_config_rate(best, best->bytes);
+    const double peak_gbs = (double)result->gpu.peak_dram_gbs;
+    const double share = peak_gbs > 0 ? rate_gbs / peak_gbs : NAN;
+    const bool cached = result->cache && strcmp(result->cache, "warm") == 0 &&
+                        best->bytes <= (double)result->gpu.l2_bytes;
+    const char *moves =
+        at_phrase(self, "the spec's bytes come to %.0f GB/s, %s of DRAM's peak rate", rate_gbs,
+                  at_percent(self, share));
+    if (share >= AT_BUSY && share <= 1 && !cached) {
+        at_say(self, "dram", "DRAM probably limits the winner: %s%s", moves,
+               room_left(self, AT_DIAGNOSTIC_DRAM, share));
+        return;
+    }
+    const char *doubt = share > 1 ? ", so not all of them cross it" : "";
+    at_say(self, "unknown", "The figures do not show what limits the winner%s.%s",
+           isnan(share) ? ""
+                        : at_phrase(self, ": %s%s", moves,
+                                    cached ? ", but they fit in the warm L2 cache" : doubt),
+           lack_of_warps(self));
+}
+
+/* Whether what is known of the first launch holds for most of the time. */
+static bool say_first_launch(at_explainer *self)
+{
+    const at_figures *best = &self->best;
+    const double running_us = best->diagnostics[AT_DIAGNOSTIC_DURATION_US];
+    const char *part = isnan(running_us) ? ""
+                                         : at_phrase(self, ", which runs for %s of the %s",
+                                                     at_page_time(&self->page, running_us),
+                                                     at_page_time(&self->page, best->time_us));
+    at_say(self, "first_launch",
+           "Counters, resources and blocks describe only the first of the winner's %u launches%s.",
+           best->config->later_launches + 1, part);
+    return running_us >= MOST_OF_THE_TIME * best->time_us;
+}
+
+void at_explain_limit(at_explainer *self)
+{
+    const at_figures *best = &self->best;
+    const double *figures = best->diagnostics;
+    const bool described = best->config->later_launches == 0 || say_first_launch(self);
+    const at_diagnostic busiest = at_busiest_unit(best);
+    const bool busy = described && figures[busiest] >= AT_BUSY;
+    const bool runs_mostly = figures[AT_DIAGNOSTIC_DURATION_US] >= MOST_OF_THE_TIME * best->time_us;
+    /* Idle units say nothing while one that was not read may be busy. */
+    const bool all_read = !isnan(figures[AT_DIAGNOSTIC_DRAM] + figures[AT_DIAGNOSTIC_L2] +
+                                 figures[AT_DIAGNOSTIC_L1] + figures[AT_DIAGNOSTIC_SM]);
+    if (best->time_us < SHORT_US && !runs_mostly) {
+        say_launch(self);
+    } else if (busy) {
+        say_busy_unit(self, busiest);
+    } else if (described && at_waits_for_blocks(best)) {
+        at_say(
+            self, "small_blocks",
+            "Starting blocks limits the winner: each multiprocessor starts one of its %.0f every "
+            "%.0f ns. Fewer blocks that each do more can pay.",
+            best->blocks, best->block_gap_ns);
+    } else if (described && all_read) {
+        say_latency(self, busiest);
+    } else {
+        say_from_bytes(self);
+    }
+}
