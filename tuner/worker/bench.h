@@ -28,7 +28,7 @@ typedef struct {
     at_findings *findings; /* on the device */
     at_lane lanes[AT_LANES];
     at_u64 serial;
-    double pulsed_at_s;
+    at_pulse pulse;
     bool spent; /* the context is ruined or suspect */
 
     /* The session's. */
@@ -46,9 +46,6 @@ at_status at_bench_wake(at_bench *bench, at_error *error);
 at_status at_bench_begin(at_bench *bench, const at_request *request, at_error *error);
 void at_bench_end(at_bench *bench);
 
-/* Tells the parent that the worker is alive, if that is due. */
-void at_bench_pulse(at_bench *bench);
-
 /* Enqueues restoring the buffers and setting the cache's state. For a warm cache that takes a
  * launch of the trial, which only `rehearse` allows. The lane may be NULL. */
 cudaError_t at_bench_stage(at_bench *bench, const at_runnable *runnable, at_lane *lane,
@@ -63,6 +60,14 @@ cudaError_t at_bench_publish(at_bench *bench, const at_runnable *runnable, at_la
 bool at_bench_await_launch(at_bench *bench, const at_lane *lane, double timeout_s,
                            at_verdict *verdict);
 bool at_bench_await_findings(at_bench *bench, const at_lane *lane, at_verdict *verdict);
+/* Runs one of inspection.h's digests alone and waits for it, in lane 1, which must be free. */
+typedef cudaError_t at_digester(const at_plan *plan, at_stream *stream, const at_buffers *buffers,
+                                at_findings *findings);
+bool at_bench_digest(at_bench *bench, const at_runnable *runnable, at_digester *digester,
+                     at_u64 *digest, at_verdict *verdict);
+/* After a failure that left the context working: distrusts the buffers, and gives the worker up if
+ * a stray write has reached the copies that every later configuration depends on. */
+void at_bench_recover(at_bench *bench, const at_runnable *runnable);
 /* False, with a verdict, unless `code` is cudaSuccess. */
 bool at_bench_succeeded(at_bench *bench, cudaError_t code, at_verdict *verdict);
 /* NaN once the context is ruined. */

@@ -34,7 +34,7 @@ typedef struct {
     const at_fill *file; /* its contents, or NULL */
 } allocation;
 
-static at_status upload(const allocation *target, at_error *error)
+static at_status upload(const allocation *target, at_pulse *pulse, at_error *error)
 {
     FILE *file = fopen(target->file->path, "rbe");
     bool readable = file && fseeko(file, (off_t)target->file->offset_bytes, SEEK_SET) == 0;
@@ -47,6 +47,7 @@ static at_status upload(const allocation *target, at_error *error)
         code =
             cudaMemcpy((char *)*target->address + done, chunk, size_bytes, cudaMemcpyHostToDevice);
         done += size_bytes;
+        at_pulse_send(pulse);
     }
     free(chunk);
     if (file) {
@@ -114,7 +115,7 @@ static void refuse(at_verdict *verdict, double needed_bytes, size_t free_bytes, 
 }
 
 at_status at_buffers_reserve(at_buffers *buffers, const at_plan *plan, bool is_reference,
-                             at_verdict *verdict, at_error *error)
+                             at_pulse *pulse, at_verdict *verdict, at_error *error)
 {
     size_t capacities_bytes[AT_MOST_BUFFERS];
     for (size_t i = 0; i < AT_MOST_BUFFERS; i++) {
@@ -125,6 +126,7 @@ at_status at_buffers_reserve(at_buffers *buffers, const at_plan *plan, bool is_r
     if (count == 0) {
         return AT_OK;
     }
+    buffers->copies_digested = false;
     double needed_bytes = 0;
     for (size_t i = 0; i < count; i++) {
         needed_bytes += (double)missing[i].size_bytes;
@@ -137,7 +139,7 @@ at_status at_buffers_reserve(at_buffers *buffers, const at_plan *plan, bool is_r
     for (size_t i = 0; i < count && fits; i++) {
         fits = cudaMalloc(missing[i].address, AT_MAX(missing[i].size_bytes, 1)) == cudaSuccess;
         if (fits && missing[i].file) {
-            AT_TRY(upload(&missing[i], error));
+            AT_TRY(upload(&missing[i], pulse, error));
         }
     }
     if (!fits) {

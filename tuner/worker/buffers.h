@@ -3,6 +3,7 @@
 #pragma once
 
 #include "tuner/backend/backend.h"
+#include "tuner/worker/pulse.h"
 #include "tuner/worker/stream.h"
 
 typedef struct {
@@ -19,6 +20,9 @@ typedef struct {
     /* The digest of the `in` buffers as they were filled, once it is known. */
     bool inputs_digested;
     at_u64 input_digest;
+    /* The same for the copies that are kept beside the buffers: originals and expected outputs. */
+    bool copies_digested;
+    at_u64 copies_digest;
 } at_buffers;
 
 size_t at_buffer_bytes(const at_buffer *buffer);
@@ -27,7 +31,7 @@ bool at_buffer_is_compared(const at_buffer *buffer);
 /* Makes room for the plan and reads its files; not behind a gate. If the GPU has too little memory,
  * the verdict is `refused`, with the figures. */
 at_status at_buffers_reserve(at_buffers *buffers, const at_plan *plan, bool is_reference,
-                             at_verdict *verdict, at_error *error);
+                             at_pulse *pulse, at_verdict *verdict, at_error *error);
 
 /* Enqueues what gives the buffers their original contents. Without `poison`, outputs keep theirs.
  */

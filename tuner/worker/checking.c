@@ -6,38 +6,33 @@
 #include "tuner/worker/judgement.h"
 #include "tuner/worker/requests.h"
 
-static cudaError_t enqueue_input_digest(at_bench *bench, const at_runnable *runnable, at_lane *lane)
-{
-    AT_CUDA_TRY(
-        at_inspect_inputs(&runnable->sent.plan, &bench->stream, &bench->buffers, bench->findings));
-    return at_bench_publish(bench, runnable, lane);
-}
-
-/* Restores the buffers and learns what the inputs must still be afterwards. */
-static bool stage(at_bench *bench, at_runnable *runnable, at_verdict *verdict)
+/* Restores the buffers, and learns what must be unchanged afterwards. */
+static bool stage(at_bench *bench, at_runnable *runnable, bool is_reference, at_verdict *verdict)
 {
     at_buffers *buffers = &bench->buffers;
-    at_lane *lane = &bench->lanes[1];
     if (!at_bench_succeeded(bench, at_bench_stage(bench, runnable, &bench->lanes[0], false),
                             verdict)) {
         return false;
     }
     if (!buffers->inputs_digested) {
-        if (!at_bench_succeeded(bench, enqueue_input_digest(bench, runnable, lane), verdict) ||
-            !at_bench_await_findings(bench, lane, verdict)) {
-            return false;
-        }
-        buffers->input_digest = lane->published->findings.input_digest;
-        buffers->inputs_digested = true;
+        buffers->inputs_digested =
+            at_bench_digest(bench, runnable, at_inspect_inputs, &buffers->input_digest, verdict);
+    }
+    /* A reference is about to write the copies. */
+    if (!buffers->copies_digested && !is_reference) {
+        buffers->copies_digested =
+            at_bench_digest(bench, runnable, at_inspect_copies, &buffers->copies_digest, verdict);
     }
     runnable->input_digest = buffers->input_digest;
-    return true;
+    return verdict->status == AT_CONFIG_OK;
 }
 
 static cudaError_t enqueue_inspection(at_bench *bench, const at_runnable *runnable, at_lane *lane)
 {
     AT_CUDA_TRY(at_inspect_outputs(runnable, &bench->stream, &bench->buffers, bench->findings));
-    return enqueue_input_digest(bench, runnable, lane);
+    AT_CUDA_TRY(
+        at_inspect_inputs(&runnable->sent.plan, &bench->stream, &bench->buffers, bench->findings));
+    return at_bench_publish(bench, runnable, lane);
 }
 
 static cudaError_t enqueue_launch(at_bench *bench, const at_runnable *runnable, bool is_reference,
@@ -75,7 +70,7 @@ static void launch_and_judge(at_bench *bench, at_runnable *runnable, bool is_ref
     const at_findings *findings = &lane->published->findings;
     /* The data's scale is not known before the first look, which is therefore the strictest. */
     learn_tolerances(bench, runnable, &(at_findings){0});
-    if (!stage(bench, runnable, verdict) ||
+    if (!stage(bench, runnable, is_reference, verdict) ||
         !at_bench_succeeded(bench, enqueue_launch(bench, runnable, is_reference, lane), verdict) ||
         !at_bench_await_launch(bench, lane, timeout_s, verdict) ||
         !at_bench_await_findings(bench, lane, verdict)) {
@@ -103,18 +98,19 @@ at_status at_bench_check(at_bench *bench, at_runnable *runnable, bool is_referen
     if (!at_bench_succeeded(bench, code, verdict) || verdict->status != AT_CONFIG_OK) {
         return AT_OK;
     }
-    AT_TRY(at_buffers_reserve(&bench->buffers, &runnable->sent.plan, is_reference, verdict, error));
+    AT_TRY(at_buffers_reserve(&bench->buffers, &runnable->sent.plan, is_reference, &bench->pulse,
+                              verdict, error));
     if (verdict->status != AT_CONFIG_OK) {
         return AT_OK;
     }
     launch_and_judge(bench, runnable, is_reference, timeout_s, check);
     runnable->verified = verdict->status == AT_CONFIG_OK;
     if (!runnable->verified) {
-        at_buffers_distrust(&bench->buffers);
         /* Launches before the one that was refused may still be running, for nobody knows how long.
          */
         bench->spent |=
             verdict->status == AT_CONFIG_LAUNCH_FAILED && runnable->sent.plan.launch_count > 1;
+        at_bench_recover(bench, runnable);
     }
     return AT_OK;
 }
@@ -124,10 +120,11 @@ at_status at_bench_ensure_checked(at_bench *bench, at_runnable *runnable, double
 {
     if (runnable->verified) {
         /* Another plan that did not fit may have freed a buffer. */
-        return at_buffers_reserve(&bench->buffers, &runnable->sent.plan, false, verdict, error);
+        return at_buffers_reserve(&bench->buffers, &runnable->sent.plan, false, &bench->pulse,
+                                  verdict, error);
     }
     at_check check = {0};
-    at_bench_pulse(bench);
+    at_pulse_send(&bench->pulse);
     AT_TRY(at_bench_check(bench, runnable, false, timeout_s, &check, error));
     *verdict = check.verdict;
     return AT_OK;

@@ -20,7 +20,7 @@ static cudaError_t run_all(void *context)
         AT_CUDA_TRY(at_bench_stage(bench, run->runnables[i], NULL, true));
         run->positions[i] = bench->stream.launch_count - first;
         AT_CUDA_TRY(at_runnable_launch(run->runnables[i], &bench->stream, &bench->buffers));
-        at_bench_pulse(bench);
+        at_pulse_send(&bench->pulse);
     }
     run->launch_count = bench->stream.launch_count - first;
     return cudaStreamSynchronize(bench->stream.handle);

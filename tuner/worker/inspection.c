@@ -29,13 +29,38 @@ at_scalar at_test_precision(const at_runnable *runnable, const at_buffers *buffe
                       (at_scalar)buffers->slots[test].expected.scalar);
 }
 
+static cudaError_t digest_memory(at_stream *stream, const void *data, at_u64 size_bytes, at_u64 key,
+                                 void *total)
+{
+    return at_stream_run(stream, stream->helpers[AT_HELPER_DIGEST], size_bytes / DIGEST_WORD_BYTES,
+                         1, (void *[]){&data, &size_bytes, &key, &total});
+}
+
 static cudaError_t digest(const at_plan *plan, at_stream *stream, const at_buffers *buffers,
                           size_t buffer, void *total)
 {
-    at_view view = buffers->slots[buffer].view;
-    at_u64 size_bytes = at_buffer_bytes(&plan->buffers[buffer]);
-    return at_stream_run(stream, stream->helpers[AT_HELPER_DIGEST], size_bytes / DIGEST_WORD_BYTES,
-                         1, (void *[]){&view.data, &size_bytes, &view.key, &total});
+    const at_view *view = &buffers->slots[buffer].view;
+    return digest_memory(stream, view->data, at_buffer_bytes(&plan->buffers[buffer]), view->key,
+                         total);
+}
+
+cudaError_t at_inspect_copies(const at_plan *plan, at_stream *stream, const at_buffers *buffers,
+                              at_findings *findings)
+{
+    for (size_t i = 0; i < plan->buffer_count; i++) {
+        const at_slot *slot = &buffers->slots[i];
+        if (slot->original) {
+            AT_CUDA_TRY(digest_memory(stream, slot->original, at_buffer_bytes(&plan->buffers[i]), 0,
+                                      &findings->input_digest));
+        }
+        if (slot->expected.data) {
+            const at_type element = {(at_scalar)slot->expected.scalar, 1};
+            AT_CUDA_TRY(digest_memory(stream, slot->expected.data,
+                                      slot->expected.count * at_type_size(element), 0,
+                                      &findings->input_digest));
+        }
+    }
+    return cudaSuccess;
 }
 
 cudaError_t at_inspect_inputs(const at_plan *plan, at_stream *stream, const at_buffers *buffers,

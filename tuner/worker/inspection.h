@@ -11,6 +11,10 @@ at_scalar at_test_precision(const at_runnable *runnable, const at_buffers *buffe
 cudaError_t at_inspect_inputs(const at_plan *plan, at_stream *stream, const at_buffers *buffers,
                               at_findings *findings);
 
+/* Adds to the inputs' digest too, so it is published on its own. */
+cudaError_t at_inspect_copies(const at_plan *plan, at_stream *stream, const at_buffers *buffers,
+                              at_findings *findings);
+
 /* The guards, the outputs' digest and the tests. Once the trial is verified, the tests run only
  * when the digest differs from that launch's, which makes checking every sample cheap. */
 cudaError_t at_inspect_outputs(const at_runnable *runnable, at_stream *stream,

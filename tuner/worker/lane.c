@@ -3,7 +3,6 @@
 #include <stdatomic.h>
 
 #include "base/clock.h"
-#include "tuner/backend/channel.h"
 #include "tuner/worker/bench.h"
 #include "tuner/worker/inspection.h"
 #include "tuner/worker/judgement.h"
@@ -12,15 +11,6 @@
 #define HELPER_TIMEOUT_S 120.0
 #define SPINNING_S 0.003
 #define NAP_S 0.0001
-
-void at_bench_pulse(at_bench *bench)
-{
-    const double now_s = at_now_s();
-    if (now_s - bench->pulsed_at_s >= AT_PULSE_PERIOD_S) {
-        bench->pulsed_at_s = now_s;
-        at_channel_send(AT_WORKER_SOCKET, AT_MESSAGE_PULSE, &(at_text){0}, INFINITY);
-    }
-}
 
 static cudaError_t restore(at_bench *bench, const at_runnable *runnable, bool poison)
 {
@@ -84,7 +74,7 @@ static cudaError_t await(at_bench *bench, const at_lane *lane, cudaEvent_t event
         if (code != cudaErrorNotReady || waited_s > timeout_s) {
             return code;
         }
-        at_bench_pulse(bench);
+        at_pulse_send(&bench->pulse);
         at_monitor_mark_busy(bench->monitor);
         if (waited_s > SPINNING_S) {
             at_sleep_s(NAP_S);
@@ -137,6 +127,33 @@ bool at_bench_await_launch(at_bench *bench, const at_lane *lane, double timeout_
 bool at_bench_await_findings(at_bench *bench, const at_lane *lane, at_verdict *verdict)
 {
     return await_helpers(bench, lane, NULL, verdict);
+}
+
+bool at_bench_digest(at_bench *bench, const at_runnable *runnable, at_digester *digester,
+                     at_u64 *digest, at_verdict *verdict)
+{
+    at_lane *lane = &bench->lanes[1];
+    const cudaError_t code =
+        digester(&runnable->sent.plan, &bench->stream, &bench->buffers, bench->findings);
+    if (!at_bench_succeeded(bench, code, verdict) ||
+        !at_bench_succeeded(bench, at_bench_publish(bench, runnable, lane), verdict) ||
+        !at_bench_await_findings(bench, lane, verdict)) {
+        return false;
+    }
+    *digest = lane->published->findings.input_digest;
+    return true;
+}
+
+void at_bench_recover(at_bench *bench, const at_runnable *runnable)
+{
+    at_buffers *buffers = &bench->buffers;
+    at_verdict ignored = {0};
+    at_u64 digest = 0;
+    if (!bench->spent && buffers->copies_digested) {
+        bench->spent = !at_bench_digest(bench, runnable, at_inspect_copies, &digest, &ignored) ||
+                       digest != buffers->copies_digest;
+    }
+    at_buffers_distrust(buffers);
 }
 
 double at_lane_time_us(const at_lane *lane)

@@ -73,7 +73,7 @@ static size_t run_until_failure(const batch_run *run, double *times_us, at_batch
             batch->timed +=
                 verdict->status == AT_CONFIG_OK && batch->timed == entry && !isnan(times_us[entry]);
         }
-        at_bench_pulse(bench);
+        at_pulse_send(&bench->pulse);
     }
     return enqueued;
 }
@@ -88,12 +88,9 @@ static bool inputs_survived(const batch_run *run, size_t culprit, size_t enqueue
         await_entry(run, entry, &ignored);
     }
     const at_runnable *last = run->runnables[enqueued - 1];
-    at_lane *lane = &bench->lanes[0];
-    return bench->spent || (at_inspect_inputs(&last->sent.plan, &bench->stream, &bench->buffers,
-                                              bench->findings) == cudaSuccess &&
-                            at_bench_publish(bench, last, lane) == cudaSuccess &&
-                            at_bench_await_findings(bench, lane, &ignored) &&
-                            lane->published->findings.input_digest == last->input_digest);
+    at_u64 digest = 0;
+    return bench->spent || (at_bench_digest(bench, last, at_inspect_inputs, &digest, &ignored) &&
+                            digest == last->input_digest);
 }
 
 static bool has_small_inputs(const at_plan *plan)
@@ -125,7 +122,7 @@ at_status at_bench_sample(at_bench *bench, at_runnable *const *runnables, size_t
             return AT_OK;
         }
         const bool survived = bench->spent || inputs_survived(&run, batch->culprit, enqueued);
-        at_buffers_distrust(&bench->buffers);
+        at_bench_recover(bench, runnables[batch->culprit]);
         if (survived || run.watch_inputs) {
             return AT_OK;
         }

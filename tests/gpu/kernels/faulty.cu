@@ -1,5 +1,15 @@
 // y = 2x, except that blocks of `victim` threads misbehave from their launch number `when` on.
-enum Fault { NONE, READS_FAR, HANGS, WRITES_AFTER, WRITES_BEFORE, MISCOUNTS, SPOILS_INPUT, TRAPS };
+enum Fault {
+    NONE,
+    READS_FAR,
+    HANGS,
+    WRITES_AFTER,
+    WRITES_BEFORE,
+    MISCOUNTS,
+    SPOILS_INPUT,
+    TRAPS,
+    LEAPS_GUARD
+};
 
 __device__ unsigned launches;
 
@@ -38,5 +48,8 @@ __global__ void faulty(float *x, float *y, int n, int fault, unsigned victim, un
         break;
     case TRAPS:
         __trap();
+    case LEAPS_GUARD:
+        // Over the guard band, to where the next allocation lies: the reference's output.
+        y[n + 4096 + 1000] = -1;
     }
 }

@@ -1,0 +1,10 @@
+/* Tells the parent that the worker is alive, during work that takes long. */
+#pragma once
+
+/* Start from {0}. */
+typedef struct {
+    double sent_at_s;
+} at_pulse;
+
+/* Sends one if it is due, so it can be called as often as is convenient. */
+void at_pulse_send(at_pulse *pulse);
