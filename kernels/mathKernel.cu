@@ -21,7 +21,8 @@ template <Variant variant> __global__ void mathKernel(const float *x, float *y, 
     const bool even = i % 2 == 0;
     float value = x[i];
     if (variant == predicated) {
-#pragma unroll
+        // Still a loop: without any branch, the profiler's branch efficiency is 0 out of 0.
+#pragma unroll 64
         for (int step = 0; step < steps; step++) {
             // In C++ the compiler may see through this and make it a branch again.
             asm("{ .reg .pred even; setp.ne.u32 even, %1, 0;"

@@ -65,27 +65,48 @@ at_status at_profiler_open(const at_driver *driver, int device, at_profiler **pr
     return status;
 }
 
-static at_status choose_metrics(const at_profiler *profiler, reading *current,
-                                const char *const *metrics, size_t metric_count, at_error *error)
+static void release_host(const at_profiler *profiler, reading *current)
 {
+    if (current->host) {
+        PARAMETERS(CUpti_Profiler_Host_Deinitialize_Params, host, .pHostObject = current->host);
+        profiler->cupti.cuptiProfilerHostDeinitialize(&host);
+        current->host = NULL;
+    }
+}
+
+/* Always on a new host object, since one that has rejected a metric takes no more. And all in one
+ * call: metrics that are added apart get passes apart. */
+static at_status add_metrics(const at_profiler *profiler, reading *current, const char **metrics,
+                             size_t count, at_error *error)
+{
+    release_host(profiler, current);
     PARAMETERS(CUpti_Profiler_Host_Initialize_Params, host,
                .profilerType = CUPTI_PROFILER_TYPE_RANGE_PROFILER, .pChipName = profiler->chip,
                .pCounterAvailabilityImage = profiler->availability);
     AT_TRY(CALL(cuptiProfilerHostInitialize, host));
     current->host = host.pHostObject;
+    PARAMETERS(CUpti_Profiler_Host_ConfigAddMetrics_Params, add, .pHostObject = current->host,
+               .ppMetricNames = metrics, .numMetrics = count);
+    return CALL(cuptiProfilerHostConfigAddMetrics, add);
+}
 
-    at_status refusal = AT_OK;
+static at_status choose_metrics(const at_profiler *profiler, reading *current,
+                                const char *const *metrics, size_t metric_count, at_error *error)
+{
     for (size_t i = 0; i < metric_count; i++) {
-        const char *metric = metrics[i];
-        PARAMETERS(CUpti_Profiler_Host_ConfigAddMetrics_Params, add, .pHostObject = current->host,
-                   .ppMetricNames = &metric, .numMetrics = 1);
-        refusal = CALL(cuptiProfilerHostConfigAddMetrics, add);
-        if (refusal == AT_OK) {
-            AT_APPEND(current->known, metrics[i]);
-        }
+        AT_APPEND(current->known, metrics[i]);
     }
-    if (current->known.count == 0) {
-        return refusal;
+    const char **known = current->known.items;
+    if (add_metrics(profiler, current, known, metric_count, error) != AT_OK) {
+        current->known.count = 0;
+        for (size_t i = 0; i < metric_count; i++) {
+            if (add_metrics(profiler, current, &known[i], 1, error) == AT_OK) {
+                known[current->known.count++] = known[i];
+            }
+        }
+        AT_TRY(current->known.count == 0
+                   ? AT_NO_RESULT
+                   : add_metrics(profiler, current, known, current->known.count, error));
     }
 
     PARAMETERS(CUpti_Profiler_Host_GetConfigImageSize_Params, size, .pHostObject = current->host);
@@ -186,10 +207,7 @@ static void finish(const at_profiler *profiler, reading *current)
                    .pRangeProfilerObject = current->ranges);
         profiler->cupti.cuptiRangeProfilerDisable(&disable);
     }
-    if (current->host) {
-        PARAMETERS(CUpti_Profiler_Host_Deinitialize_Params, host, .pHostObject = current->host);
-        profiler->cupti.cuptiProfilerHostDeinitialize(&host);
-    }
+    release_host(profiler, current);
     free(current->known.items);
     free(current->config);
     free(current->data);

@@ -195,7 +195,7 @@ def test_only_the_branch_by_thread_parity_diverges(autotune):
 
 def test_a_spec_can_name_counters_in_cuptis_words(autotune, tmp_path):
     spec = tmp_path / "waits.yaml"
-    spec.write_text(spec.read_text() + "counters: [sm__ctas_launched.sum, no__such.sum]\n")
+    spec.write_text(spec.read_text() + "counters: [no__such.sum, sm__ctas_launched.sum]\n")
     counters = tune_with_counters(autotune, "waits.yaml")["results"][0]["configs"][0]["counters"]
     assert counters["sm__ctas_launched.sum"] == 1
     assert counters.get("no__such.sum") is None
