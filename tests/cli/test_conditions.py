@@ -64,7 +64,6 @@ def test_a_compiled_parameter_that_changes_nothing_earns_a_warning(gpu, factor, 
     assert ("'threads' compiled to the same code" in warning(gpu.tune(), "spec")) == warned
 
 
-@pytest.mark.xfail(strict=True, reason="the code's hash covers NVRTC's copy of each constant")
 @pytest.mark.parametrize("key", ["constants", "defines"])
 def test_a_constant_or_macro_that_the_source_ignores_earns_a_warning(gpu, key):
     gpu.edit("tune:", f"{key}: [threads]\ntune:")

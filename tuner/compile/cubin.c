@@ -70,12 +70,17 @@ const Elf64_Shdr *at_cubin_section(const at_cubin *cubin, const char *prefix, co
     return NULL;
 }
 
+const char *at_cubin_symbol_name(const at_cubin *cubin, const Elf64_Sym *symbol)
+{
+    return string_at(cubin, cubin->symbol_names, symbol->st_name);
+}
+
 const Elf64_Sym *at_cubin_symbol(const at_cubin *cubin, const char *name)
 {
     for (size_t i = 0; i < cubin->symbol_count; i++) {
         const Elf64_Sym *symbol = &cubin->symbols[i];
         if (symbol->st_shndx != SHN_UNDEF && symbol->st_shndx < cubin->section_count &&
-            strcmp(string_at(cubin, cubin->symbol_names, symbol->st_name), name) == 0) {
+            strcmp(at_cubin_symbol_name(cubin, symbol), name) == 0) {
             return symbol;
         }
     }

@@ -28,6 +28,7 @@ const void *at_cubin_value(const at_cubin *cubin, const char *name, size_t size_
 /* The name of what a pointer variable points to. */
 const char *at_cubin_target(const at_cubin *cubin, const char *name);
 
+const char *at_cubin_symbol_name(const at_cubin *cubin, const Elf64_Sym *symbol);
 bool at_cubin_is_kernel(const Elf64_Sym *symbol);
 
 /* Builds the module of a successful product in `arena`; it also points into the product. */

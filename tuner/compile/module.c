@@ -88,6 +88,23 @@ static void add_section(const at_cubin *cubin, const Elf64_Shdr *section, at_tex
     }
 }
 
+/* NVRTC keeps a copy of each of the wrapper's constants, used or not, so those are blanked. */
+static void add_data(const at_cubin *cubin, const char *name, at_text *code)
+{
+    const Elf64_Shdr *section = at_cubin_section(cubin, name, "");
+    const size_t start = code->length;
+    add_section(cubin, section, code);
+    const size_t added = code->length - start;
+    for (size_t i = 0; added > 0 && i < cubin->symbol_count; i++) {
+        const Elf64_Sym *symbol = &cubin->symbols[i];
+        if (symbol->st_shndx == section - cubin->sections && symbol->st_value <= added &&
+            symbol->st_size <= added - symbol->st_value &&
+            strstr(at_cubin_symbol_name(cubin, symbol), "autotune_constants")) {
+            memset(code->data + start + symbol->st_value, 0, symbol->st_size);
+        }
+    }
+}
+
 /* Covers what decides the kernels' behaviour, and no names: those hold template arguments. */
 static at_hash hash_code(const at_cubin *cubin, const at_module *module)
 {
@@ -107,8 +124,8 @@ static at_hash hash_code(const at_cubin *cubin, const at_module *module)
             add_section(cubin, &cubin->sections[symbol->st_shndx], &code);
         }
     }
-    add_section(cubin, at_cubin_section(cubin, ".nv.constant3", ""), &code);
-    add_section(cubin, at_cubin_section(cubin, ".nv.global.init", ""), &code);
+    add_data(cubin, ".nv.constant3", &code);
+    add_data(cubin, ".nv.global.init", &code);
     const at_hash hash = at_hash_bytes(code.data, code.length);
     free(code.data);
     return hash;
