@@ -135,6 +135,16 @@ static void a_space_past_a_limit_is_refused(void **state)
     refuses(9, 10, none, "", "more than 20000000 configurations");
     refuses(9, 1000, none, "", "combinations");
     refuses(3, 1000, CONDITIONS("(a + b + c) % 1000 == 7"), "k.yaml", "tests of its conditions");
+    refuses(9, 10, CONDITIONS("(a + b + c + d + e + f + g + h + i) % 7 == 3"), "k.yaml",
+            "too large");
+}
+
+static void a_rare_combination_is_found_though_a_sample_misses_it(void **state)
+{
+    (void)state;
+    assert_int_equal(
+        count_of(7, 10, CONDITIONS("(a * 10000 + b * 1000 + c * 100 + d * 10 + e ^ 31415) == 0")),
+        100);
 }
 
 static void rows_keep_their_order(void **state)
@@ -170,6 +180,7 @@ int main(void)
         cmocka_unit_test(a_guard_protects_a_division_wherever_it_stands),
         cmocka_unit_test(an_empty_space_names_the_condition_that_emptied_it),
         cmocka_unit_test(a_space_past_a_limit_is_refused),
+        cmocka_unit_test(a_rare_combination_is_found_though_a_sample_misses_it),
         cmocka_unit_test(rows_keep_their_order),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
