@@ -45,8 +45,9 @@ static json_t *counters_to_json(const at_result *result)
             title = strcmp(counter.key, at_counters[standard].key) == 0 ? titles[standard] : title;
         }
         json_array_append_new(
-            counters, json_pack("{sososb}", "heading", at_json_text(counter.heading), "title",
-                                at_json_text(title), "fraction", counter.unit == AT_UNIT_FRACTION));
+            counters, json_pack("{sososbsb}", "heading", at_json_text(counter.heading), "title",
+                                at_json_text(title), "fraction", counter.unit == AT_UNIT_FRACTION,
+                                "diagnostic", at_counter_is_diagnostic(counter.key)));
     }
     return counters;
 }

@@ -9,16 +9,21 @@ const MARKER_PATHS = {
   tied: "M-4.5 0a4.5 4.5 0 1 0 9 0a4.5 4.5 0 1 0-9 0",
   other: "M-3.5 0a3.5 3.5 0 1 0 7 0a3.5 3.5 0 1 0-7 0",
 };
-const BASELINE_KEY = [["default", "◆ default"], ["suggestion", "▲ occupancy API"]];
 
 function marker(role, x, y, scale = 1) {
   const transform = `translate(${x} ${y}) scale(${scale})`;
   return shape("path", { class: `marker ${role}`, d: MARKER_PATHS[role], transform });
 }
 
-const baselineKey = (configs) =>
-  BASELINE_KEY.filter(([role]) => configs.some((config) => config[role] && !config.pick))
-    .map(([, text]) => text);
+// Says what the markers of these roles mean.
+function markerKey(size, roles) {
+  return [
+    ["pick", "★ pick"],
+    ["tied", `● ${tiedText(size)}`],
+    ["default", "◆ default"],
+    ["suggestion", "▲ occupancy API"],
+  ].filter(([role]) => roles.includes(role)).map(([, text]) => text);
+}
 
 const svgText = (text, x, y, classes) => shape("text", { x, y, class: classes }, text);
 const rule = (x1, y1, x2, y2) => shape("line", { x1, y1, x2, y2, class: "rule" });
@@ -35,12 +40,23 @@ function newChart(holder, height, description) {
   const chart = shape("svg", {
     width: holder.clientWidth,
     height,
+    viewBox: `0 0 ${holder.clientWidth} ${height}`,
     tabindex: 0,
     role: "application",
     "aria-label": `${description}. The arrow keys move between configurations.`,
   });
   holder.replaceChildren(chart);
   return chart;
+}
+
+function bottomAxis(scale, title, { left, right, top, bottom }, tickText = String) {
+  return [
+    ...scale.ticks.flatMap((tick) => [
+      rule(scale(tick), top, scale(tick), bottom),
+      svgText(tickText(tick), scale(tick), bottom + 10, "middle"),
+    ]),
+    svgText(title, (left + right) / 2, bottom + 29, "strong middle"),
+  ];
 }
 
 const extentOf = (values) =>
@@ -68,5 +84,5 @@ function logScale([least, most], range) {
     ticks.push(...factors.map((factor) => +(factor * 10 ** power).toPrecision(2)));
   }
   return Object.assign((value) => position(Math.log10(value)),
-    { ticks: ticks.filter((tick) => tick >= least * 0.95 && tick <= most * 1.05) });
+    { ticks: ticks.filter((tick) => tick >= least * 0.95 && tick <= most * 1.05), log: true });
 }

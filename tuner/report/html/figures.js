@@ -3,11 +3,15 @@
 // As --json writes it, with the changes that html_data.c lists.
 const result = JSON.parse(byId("data").textContent);
 
+const LONGEST_SHORT_LABEL = 24;
+
+const hasShortLabel = (config) => config.label.length <= LONGEST_SHORT_LABEL;
 const isTimed = (config) => config.time_us !== null;
 const isFailed = (config) => config.status !== "ok";
 const isKnown = (value) => value !== undefined && value !== null && !Number.isNaN(value);
 const pickOf = (size) => size.configs.find((config) => config.pick);
 const isSettled = (size) => !size.unresolved && !result.partial;
+const tiedText = (size) => (isSettled(size) ? "tied" : "still in the race");
 const countText = (count) => count.toLocaleString("en");
 const marginText = () => `${+(result.made_with.margin * 100).toPrecision(6)}%`;
 
@@ -40,12 +44,17 @@ function timeUnit(size) {
 const timeNumber = (time_us, unit) => (time_us / unit.us).toFixed(unit.decimals);
 const timeText = (time_us, unit) => `${timeNumber(time_us, unit)} ${unit.name}`;
 
-// Rounded up, so that it never looks more certain than it is. A known time has none.
-function intervalText(config, unit) {
+// A known time has none.
+function halfInterval(config) {
   const [low_us, high_us] = config.interval_us ?? [0, 0];
-  if (high_us <= low_us) return "";
+  return high_us > low_us ? (high_us - low_us) / 2 : undefined;
+}
+
+// Rounded up, so that it never looks more certain than it is.
+function intervalText(config, unit) {
+  if (!halfInterval(config)) return "";
   const steps = 10 ** unit.decimals;
-  const half = Math.max(Math.ceil(((high_us - low_us) / 2 / unit.us) * steps - 1e-6), 1) / steps;
+  const half = Math.max(Math.ceil((halfInterval(config) / unit.us) * steps - 1e-6), 1) / steps;
   return `±${half.toFixed(unit.decimals)}`;
 }
 
@@ -61,11 +70,6 @@ const plainText = (value) =>
   Math.abs(value) >= 100 || Number.isInteger(value) ? value.toFixed(0) : value.toPrecision(3);
 const fractionText = (value) => `${(value * 100).toFixed(0)}%`;
 
-function dimensionsText(dimensions) {
-  const last = dimensions.findLastIndex((count) => count > 1);
-  return dimensions.slice(0, Math.max(last, 0) + 1).join("×");
-}
-
 // The strongest of a configuration's roles, which decides its marker.
 function roleOf(config) {
   return ["pick", "default", "suggestion", "tied"].find((role) => config[role]) ?? "other";
@@ -74,7 +78,7 @@ function roleOf(config) {
 function notesOf(config, size) {
   return [
     config.pick && "★ pick",
-    config.tied && !config.pick && (isSettled(size) ? "= tied" : "= still in the race"),
+    config.tied && !config.pick && `= ${tiedText(size)}`,
     isFailed(config) && `✗ ${config.status}`,
     !isFailed(config) && !isTimed(config) && "not timed",
     config.default && "default",
@@ -88,28 +92,33 @@ function figure(heading, value, format = plainText) {
   return { heading, value, text: (config) => format(value(config), config) };
 }
 
-const counterFigure = (counter, index) =>
-  figure(counter.heading, (config) => config.counters[index],
-    counter.fraction ? fractionText : plainText);
+const counterFigure = ({ heading, fraction }, index) =>
+  figure(heading, (config) => config.counters[index], fraction ? fractionText : plainText);
 
-const dimensionsFigure = (key) =>
-  figure(key, (config) => config[key]?.reduce((product, count) => product * count),
-    (_, config) => dimensionsText(config[key]));
+// Every configuration gets as many dimensions as any of them needs.
+function dimensionsFigure(size, key) {
+  const last = [2, 1].find((axis) => size.configs.some((config) => config[key]?.[axis] > 1)) ?? 0;
+  return figure(key, (config) => config[key]?.reduce((product, count) => product * count),
+    (_, config) => config[key].slice(0, last + 1).join("×"));
+}
 
 // Those that at least one configuration of the size has. The table and the tip both show these.
 function figuresOf(size) {
   const unit = timeUnit(size);
   const pick = pickOf(size);
-  return [
-    figure(`time ${unit.name}`, (config) => config.time_us,
-      (time_us, config) => `${timeNumber(time_us, unit)} ${intervalText(config, unit)}`.trim()),
+  const times = [
+    figure(`time ${unit.name}`, (config) => config.time_us, (us) => timeNumber(us, unit)),
+    figure("interval", halfInterval, (_, config) => intervalText(config, unit)),
     figure("vs pick", (config) => percentSlower(config, pick),
       (percent, config) => (config.pick ? "" : gapText(percent))),
+  ];
+  return [
+    ...times.map((column) => ({ ...column, timing: true })),
     figure("GB/s", (config) => config.throughput_gbs),
     figure("GFLOP/s", (config) => config.gflops),
-    ...result.counters.map(counterFigure),
-    dimensionsFigure("block"),
-    dimensionsFigure("grid"),
+    ...result.counters.map(counterFigure).filter((_, index) => !result.counters[index].diagnostic),
+    dimensionsFigure(size, "block"),
+    dimensionsFigure(size, "grid"),
     figure("registers", (config) => config.resources?.registers),
     figure("shared B", (config) =>
       (config.shared_bytes ?? 0) + (config.resources?.static_shared_bytes ?? 0) || undefined),

@@ -2,7 +2,6 @@
 
 const MOST_TIES = 12;
 const USUAL_FINALISTS = 9;
-const FINALIST_ROW_PX = 27;
 
 function chooseFinalists({ size, pick }) {
   const timed = size.configs.filter(isTimed);
@@ -22,7 +21,7 @@ function chooseFinalists({ size, pick }) {
 
 // A long label is cut down to what sets the configuration apart from the pick.
 function finalistLabel(config, pick) {
-  if (pick.label.length <= 24) return config.label;
+  if (hasShortLabel(pick)) return config.label;
   if (config.pick) return "the pick";
   return result.parameters
     .map((name, index) => `${name}=${config.params[index]}`)
@@ -48,7 +47,8 @@ function drawFinalist(chart, config, position, [left, right], y) {
   }
   const ends = (config.interval_us ?? []).map(position);
   if (ends[1] > ends[0]) {
-    const caps = ends.filter((end) => end >= left && end <= right).map((end) => `M${end} ${y - 4}v8`);
+    const caps = ends.filter((end) => end >= left && end <= right)
+      .map((end) => `M${end} ${y - 4}v8`);
     const line = `M${Math.max(ends[0], left)} ${y}H${Math.min(ends[1], right)}`;
     chart.append(shape("path", { class: "interval", d: line + caps.join("") }));
   }
@@ -57,26 +57,25 @@ function drawFinalist(chart, config, position, [left, right], y) {
 
 function finalistsCaption({ size, pick }, { rows, tiesLeftOut }) {
   return [
-    ["★ pick", isSettled(size) ? "● tied" : "● still in the race", "○ slower",
-      ...baselineKey(rows)].join(" · "),
-    `Bars are 95% intervals. The band is the ${marginText()} margin.`,
-    rows.some((config) => finalistLabel(config, pick) !== config.label) &&
-      "Labels give what differs from the pick.",
+    markerKey(size, rows.map(roleOf)).join(" · "),
+    (rows.some(halfInterval) ? "Bars are 95% intervals. " : "") +
+      `The band is the ${marginText()} margin.`,
+    !hasShortLabel(pick) && "Labels give what differs from the pick.",
     tiesLeftOut > 0 && `The table has ${countText(tiesLeftOut)} more that are marked =.`,
   ].filter(Boolean).join("\n");
 }
 
 function showFinalists(view) {
-  byId("finalists").hidden = !view.pick;
-  if (!view.pick) return;
   const { pick, unit } = view;
   const holder = byId("finalists-chart");
   const finalists = chooseFinalists(view);
   const labels = finalists.rows.map((config) => finalistLabel(config, pick));
   const width = holder.clientWidth;
-  const labelWidth = Math.min(widthOfLongest(labels), width * 0.38);
-  const [left, right] = [labelWidth + 16, width - 62];
-  const bottom = finalists.rows.length * FINALIST_ROW_PX;
+  // Labels that would crowd out the bars go above them.
+  const stacked = widthOfLongest(labels) > width * 0.38;
+  const [left, right] = [stacked ? 12 : widthOfLongest(labels) + 16, width - 62];
+  const [height, offset] = stacked ? [38, 8] : [27, 0];
+  const bottom = finalists.rows.length * height;
   const limit_us = pick.time_us * (1 + result.made_with.margin);
   const extent = finalistExtent(finalists, limit_us).map((time_us) => time_us / unit.us);
   const scale = linearScale(extent, [left, right], (right - left) / 60);
@@ -86,16 +85,15 @@ function showFinalists(view) {
   const band = position(pick.time_us);
   chart.append(
     shape("rect", { class: "band", x: band, width: position(limit_us) - band, height: bottom }),
-    ...scale.ticks.flatMap((tick) =>
-      [rule(scale(tick), 0, scale(tick), bottom), svgText(tick, scale(tick), bottom + 10, "middle")]),
-    svgText(`time ${unit.name}`, (left + right) / 2, bottom + 29, "strong middle"));
+    ...bottomAxis(scale, `time ${unit.name}`, { left, right, top: 0, bottom }));
   makeExplorable(view, chart, finalists.rows.map((config, index) => {
-    const y = (index + 0.5) * FINALIST_ROW_PX;
+    const y = (index + 0.5) * height;
     const gap = config.pick ? "" : gapText(percentSlower(config, pick));
-    chart.append(svgText(shortened(labels[index], labelWidth), 4, y, "strong"),
-      svgText(gap, width - 4, y, "strong end"));
-    drawFinalist(chart, config, position, [left, right], y);
-    return { config, x: width / 2, y, width: width - 2, height: FINALIST_ROW_PX };
+    if (stacked) chart.append(rule(0, y + height / 2, width, y + height / 2));
+    chart.append(svgText(shortened(labels[index], width - 8), 4, y - offset, "strong"),
+      svgText(gap, width - 4, y + offset, "strong end"));
+    drawFinalist(chart, config, position, [left, right], y + offset);
+    return { config, x: width / 2, y, width: width - 2, height };
   }));
   byId("finalists-caption").textContent = finalistsCaption(view, finalists);
 }

@@ -2,9 +2,11 @@
 
 function showCharts(view) {
   hideTip();
-  // Both are shown or hidden before either is measured, since they share a row.
-  byId("finalists").hidden = !view.pick;
-  showHeatMap(view);
+  // Before any is measured, since they share rows.
+  byId("map").hidden = !view.pick || view.axes.length === 0;
+  byId("finalists").hidden = byId("counters").hidden = !view.pick;
+  if (!view.pick) return;
+  if (view.axes.length > 0) showHeatMap(view);
   showFinalists(view);
   showCounters(view);
 }

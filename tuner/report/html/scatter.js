@@ -9,12 +9,8 @@ function drawScatterAxes(chart, counter, unit, across, up, { left, right, top, b
   chart.append(
     ...up.ticks.flatMap((tick) =>
       [rule(left, up(tick), right, up(tick)), svgText(tick, left - 6, up(tick), "end")]),
-    ...across.ticks.flatMap((tick) => [
-      rule(across(tick), top, across(tick), bottom),
-      svgText(tickText(tick), across(tick), bottom + 10, "middle"),
-    ]),
-    svgText(`time ${unit.name}`, 0, 7, "strong"),
-    svgText(counter.title, (left + right) / 2, bottom + 29, "strong middle"));
+    svgText(`time ${unit.name}${up.log ? ", log scale" : ""}`, 0, 7, "strong"),
+    ...bottomAxis(across, counter.title, { left, right, top, bottom }, tickText));
 }
 
 function drawScatter(view, holder, { counter, value, configs }, timeExtent) {
@@ -23,7 +19,8 @@ function drawScatter(view, holder, { counter, value, configs }, timeExtent) {
   const up = timeExtent[1] > 3 * timeExtent[0]
     ? logScale(timeExtent, [bottom, top])
     : linearScale(timeExtent, [bottom, top], 4);
-  const [left, right] = [widthOfLongest(["000", ...up.ticks.map(String)]) + 8, holder.clientWidth - 14];
+  const left = widthOfLongest(["000", ...up.ticks.map(String)]) + 8;
+  const right = holder.clientWidth - 14;
   const across = linearScale(extentOf(configs.map(value)), [left, right], (right - left) / 70);
   drawScatterAxes(chart, counter, view.unit, across, up, { left, right, top, bottom });
 
@@ -41,7 +38,6 @@ function drawScatter(view, holder, { counter, value, configs }, timeExtent) {
 }
 
 function showCounters(view) {
-  byId("counters").hidden = !view.pick;
   const timed = view.size.configs.filter(isTimed);
   const plots = result.counters
     .map((counter, index) => {
@@ -60,7 +56,7 @@ function showCounters(view) {
   const read = [...new Set(plots.flatMap(({ configs }) => configs))];
   const timeExtent = extentOf(read.map((config) => config.time_us / view.unit.us));
   plots.forEach((plot, index) => drawScatter(view, holders[index], plot, timeExtent));
-  const key = ["Lower is faster", "★ pick", ...baselineKey(read)].join(" · ");
+  const key = ["Lower is faster", ...markerKey(view.size, read.map(roleOf))].join(" · ");
   byId("counters-caption").textContent = read.length < timed.length
     ? `${key}\nCounters were read for ${countText(read.length)} of ${countText(timed.length)}.`
     : key;

@@ -30,35 +30,36 @@ function tile(name, value, detail) {
 
 function tilesOf({ size, pick, unit }) {
   const withLabel = (config, text) =>
-    [config.label.length <= 24 && config.label, text].filter(Boolean).join(" · ");
-  const baselines = [["default", "Default"], ["suggestion", "Occupancy API"]]
-    .map(([role, name]) => [name, size.configs.find((config) => config[role])])
-    .filter(([, config]) => config && isTimed(config))
+    [hasShortLabel(config) && config.label, text].filter(Boolean).join(" · ");
+  const baselines = [
+    ["Default", size.configs.find((config) => config.default)],
+    ["Occupancy API", size.configs.find((config) => config.suggestion)],
+    ["Slowest", size.configs.findLast((config) => isTimed(config) && !config.tied)],
+  ].filter(([, config]) => config && isTimed(config))
     .map(([name, config]) => tile(name, timeText(config.time_us, unit),
       withLabel(config, config.pick ? "the pick" : gapText(percentSlower(config, pick)))));
   const rates = [["Bandwidth", pick.throughput_gbs, "GB/s"], ["Arithmetic", pick.gflops, "GFLOP/s"]]
     .filter(([, rate]) => rate)
     .map(([name, rate, rateUnit]) => tile(name, `${plainText(rate)} ${rateUnit}`, "of the pick"));
-  const interval = intervalText(pick, unit);
-  return [
-    tile("★ Pick", timeText(pick.time_us, unit), withLabel(pick, interval && `${interval} ${unit.name}`)),
-    ...baselines,
-    ...rates,
-  ];
+  const interval = halfInterval(pick) && `${intervalText(pick, unit)} ${unit.name}`;
+  const first = tile("★ Pick", timeText(pick.time_us, unit), withLabel(pick, interval));
+  return [first, ...baselines, ...rates];
 }
 
 function showVerdict(view) {
-  const [headline, ...notes] = view.size.verdict;
+  const [first, ...notes] = view.size.verdict;
+  const [headline, ...rest] = first.split(/(?<=\.) /);
   byId("verdict").classList.toggle("failed", !view.pick);
   byId("headline").textContent = headline;
   byId("headline").classList.toggle("long", headline.length > 140);
-  fillWithTexts("verdict-notes", "p", [...notes, view.size.summary.join(" ")]);
+  fillWithTexts("verdict-notes", "p", [[...rest, ...view.size.summary].join(" "), ...notes]);
   byId("tiles").replaceChildren(...(view.pick ? tilesOf(view) : []));
   fillWithTexts("explanation", "li", view.size.explanation);
 }
 
 function showImportance({ size }) {
-  const ranked = byImportance(size, varyingParameters(size)).filter((index) => size.importance[index]);
+  const known = varyingParameters(size).filter((index) => size.importance[index]);
+  const ranked = byImportance(size, known);
   // With two, the heat map says it all.
   byId("importance").hidden = ranked.length <= 2;
   byId("importance-bars").replaceChildren(...ranked.flatMap((index) => {
@@ -81,25 +82,31 @@ function costAt(size, pick) {
   return there.pick || !isKnown(percent) ? notesOf(there, size) : gapText(percent);
 }
 
+function pickCells(view, size, choose) {
+  const pick = pickOf(size);
+  const speedup = size.best?.speedup_over_default;
+  return [
+    ["size", button(size.label, choose)],
+    ["pick", (pick?.label ?? "none") + (size.unresolved ? " (unresolved)" : "")],
+    ["time", pick && timeText(pick.time_us, timeUnit(size))],
+    ["GB/s", pick?.throughput_gbs && plainText(pick.throughput_gbs)],
+    ["over the default", speedup && `${speedup.toFixed(2)}×`],
+    [`${view.pick && hasShortLabel(view.pick) ? view.pick.label : "this size's pick"} used there`,
+      costAt(size, view.pick)],
+  ];
+}
+
 function showPicks(view, choose) {
   byId("sizes").hidden = result.results.length < 2;
-  const headings = ["size", "pick", "time", "GB/s", "over the default", "the pick above, used there"];
-  const row = (tag, attributes, cells) => element("tr", attributes, ...cells.map((cell, index) =>
-    element(tag, { class: index > 1 ? "number" : undefined }, cell)));
-  const rows = result.results.map((size, index) => {
-    const pick = pickOf(size);
-    const speedup = size.best?.speedup_over_default;
-    return row("td", { "aria-current": size === view.size ? "true" : undefined }, [
-      button(size.label, () => choose(index)),
-      (pick?.label ?? "none") + (size.unresolved ? " (unresolved)" : ""),
-      pick ? timeText(pick.time_us, timeUnit(size)) : "",
-      pick?.throughput_gbs ? plainText(pick.throughput_gbs) : "",
-      speedup ? `${speedup.toFixed(2)}×` : "",
-      costAt(size, view.pick),
-    ]);
-  });
-  byId("picks").replaceChildren(element("thead", {}, row("th", {}, headings)),
-    element("tbody", {}, ...rows));
+  const rows = result.results.map((size, index) => pickCells(view, size, () => choose(index)));
+  const filled = [...rows[0].keys()].filter((column) => rows.some((cells) => cells[column][1]));
+  const row = (tag, attributes, cellAt) => element("tr", attributes, ...filled.map((column) =>
+    element(tag, { class: column > 1 ? "number" : undefined }, cellAt(column) || "")));
+  byId("picks").replaceChildren(
+    element("thead", {}, row("th", {}, (column) => rows[0][column][0])),
+    element("tbody", {}, ...rows.map((cells, index) =>
+      row("td", { "aria-current": result.results[index] === view.size || undefined },
+        (column) => cells[column][1]))));
 }
 
 const CACHE_TEXTS = new Map([

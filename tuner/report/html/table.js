@@ -1,6 +1,6 @@
 // The table of all configurations: sorted, filtered, and shown a page at a time.
 
-const ROWS_PER_PAGE = 25;
+const ROWS_PER_PAGE = 20;
 
 function tableColumns({ size, figures }) {
   const varying = varyingParameters(size);
@@ -10,13 +10,14 @@ function tableColumns({ size, figures }) {
   const notes = figure("note", (config) => notesOf(config, size) || undefined, String);
   // The time stays in sight however many parameters there are.
   const early = parameters.length > 3 ? 0 : parameters.length;
+  const times = figures.filter((column) => column.timing);
   return [
-    figure("#", (config) => ranks.get(config), (rank, config) => (isTimed(config) ? `${rank}` : "")),
+    figure("#", (config) => ranks.get(config), (rank, config) => (isTimed(config) ? rank : "")),
     ...parameters.slice(0, early),
-    ...figures.slice(0, 2),
+    ...times,
     { ...notes, style: "note" },
     ...parameters.slice(early),
-    ...figures.slice(2),
+    ...figures.slice(times.length),
   ];
 }
 
@@ -24,7 +25,7 @@ function statusChoices(size) {
   const statuses = [...new Set(size.configs.map((config) => config.status))];
   return [
     ["all", () => true],
-    [isSettled(size) ? "tied" : "in the race", (config) => config.tied],
+    [tiedText(size), (config) => config.tied],
     ["failed", isFailed],
     ...statuses.filter((status) => statuses.length > 1 || status !== "ok")
       .map((status) => [status, (config) => config.status === status]),
@@ -35,12 +36,13 @@ function statusChoices(size) {
 // NAME=VALUE must match exactly; any other word may be part of the label, the note or the reason.
 function matcher(query, size) {
   const words = query.toLowerCase().split(/\s+/).filter(Boolean);
+  const prefixes = result.parameters.map((name) => `${name}=`.toLowerCase());
+  const wordsOf = (config) => `${config.label} ${notesOf(config, size)} ${config.reason ?? ""}`;
   const tests = words.map((word) => {
-    const prefixes = result.parameters.map((name) => `${name}=`.toLowerCase());
     const index = prefixes.findIndex((prefix) => word.startsWith(prefix));
-    if (index >= 0) return (config) => prefixes[index] + config.params[index].toLowerCase() === word;
-    return (config) =>
-      `${config.label} ${notesOf(config, size)} ${config.reason ?? ""}`.toLowerCase().includes(word);
+    return index >= 0
+      ? (config) => prefixes[index] + config.params[index].toLowerCase() === word
+      : (config) => wordsOf(config).toLowerCase().includes(word);
   });
   return (config) => tests.every((test) => test(config));
 }
@@ -85,6 +87,29 @@ function refreshTable(table) {
   showTablePage(table, 0);
 }
 
+function offerFilters(table) {
+  const { size, choices } = table;
+  fillSelect(byId("status"), choices.map(({ name, configs }, index) =>
+    [index, `${name} (${countText(configs.length)})`]), 0);
+  const [example] = varyingParameters(size);
+  byId("find").placeholder = example === undefined
+    ? ""
+    : `${result.parameters[example]}=${size.configs[0].params[example]}`;
+  byId("status").onchange = byId("find").oninput = () => refreshTable(table);
+
+  // Failures come last, which may be hundreds of pages away.
+  const failed = choices.findIndex(({ name }) => name === "failed");
+  Object.assign(byId("show-failed"), {
+    hidden: failed < 0,
+    textContent: `✗ ${countText(choices[failed]?.configs.length ?? 0)} failed: see why`,
+    onclick() {
+      byId("status").value = failed;
+      byId("find").value = "";
+      refreshTable(table);
+    },
+  });
+}
+
 function showTable(view) {
   const { size } = view;
   const table = {
@@ -101,13 +126,8 @@ function showTable(view) {
       table.sorted = index;
       refreshTable(table);
     })));
-  byId("table").replaceChildren(element("thead", {}, element("tr", {}, ...table.headings)), table.body);
-  fillSelect(byId("status"), table.choices.map(({ name, configs }, index) =>
-    [index, `${name} (${countText(configs.length)})`]), 0);
-  const [example] = varyingParameters(size);
-  byId("find").placeholder = example === undefined
-    ? ""
-    : `${result.parameters[example]}=${size.configs[0].params[example]}`;
-  byId("status").onchange = byId("find").oninput = () => refreshTable(table);
+  const head = element("thead", {}, element("tr", {}, ...table.headings));
+  byId("table").replaceChildren(head, table.body);
+  offerFilters(table);
   refreshTable(table);
 }

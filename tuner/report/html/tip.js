@@ -46,7 +46,8 @@ function targetAt(targets, x, y) {
   for (const target of targets) {
     const [dx, dy] = [Math.abs(target.x - x), Math.abs(target.y - y)];
     if (target.width && dx <= target.width / 2 && dy <= target.height / 2) return target;
-    if (!target.width && Math.hypot(dx, dy) < least) [nearest, least] = [target, Math.hypot(dx, dy)];
+    const distance = target.width ? Infinity : Math.hypot(dx, dy);
+    if (distance < least) [nearest, least] = [target, distance];
   }
   return nearest;
 }
