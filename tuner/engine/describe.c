@@ -13,27 +13,52 @@ const char *const *at_copy_texts(at_arena *arena, const char *const *texts, size
     return copy;
 }
 
+static void add_counter(at_run *run, const char **keys, const char *name)
+{
+    at_result *result = run->result;
+    at_counter counter;
+    bool wanted = at_counter_find(at_arena_text(&result->arena, name), &counter);
+    for (size_t i = 0; i < result->counter_count; i++) {
+        wanted &= strcmp(keys[i], counter.key) != 0;
+    }
+    if (wanted) {
+        run->counters[result->counter_count] = counter;
+        keys[result->counter_count++] = counter.key;
+    }
+}
+
+static bool can_be_read(const at_recording *recording, const char *key)
+{
+    bool found = !recording;
+    for (size_t i = 0; !found && i < recording->counter_count; i++) {
+        found = strcmp(recording->counter_keys[i], key) == 0;
+    }
+    return found;
+}
+
+/* The diagnostic ones come last, since they are read apart. */
 static void choose_counters(at_run *run)
 {
     const at_job *job = run->job;
     at_result *result = run->result;
     const char *const *further = job->spec ? job->spec->counters : job->recording->counter_keys;
-    const size_t standard = job->spec ? AT_STANDARD_COUNTERS : 0;
-    const size_t count =
-        standard + (job->spec ? job->spec->counter_count : job->recording->counter_count);
-    const char **keys = at_arena_allocate(&result->arena, count, sizeof *keys);
-    run->counters = at_arena_allocate(&result->arena, count, sizeof *run->counters);
+    const size_t further_count =
+        job->spec ? job->spec->counter_count : job->recording->counter_count;
+    const size_t most = AT_STANDARD_COUNTERS + further_count + AT_DIAGNOSTIC_COUNT;
+    const char **keys = at_arena_allocate(&result->arena, most, sizeof *keys);
+    run->counters = at_arena_allocate(&result->arena, most, sizeof *run->counters);
     result->counter_keys = keys;
-    for (size_t i = 0; i < count; i++) {
-        const char *name = i < standard ? at_counters[i].name : further[i - standard];
-        at_counter counter;
-        bool wanted = at_counter_find(at_arena_text(&result->arena, name), &counter);
-        for (size_t j = 0; j < result->counter_count; j++) {
-            wanted &= strcmp(keys[j], counter.key) != 0;
+    for (size_t i = 0; job->spec && i < AT_STANDARD_COUNTERS; i++) {
+        add_counter(run, keys, at_counters[i].name);
+    }
+    for (size_t i = 0; i < further_count; i++) {
+        if (!at_counter_is_diagnostic(further[i])) {
+            add_counter(run, keys, further[i]);
         }
-        if (wanted) {
-            run->counters[result->counter_count] = counter;
-            keys[result->counter_count++] = counter.key;
+    }
+    for (size_t i = 0; i < AT_DIAGNOSTIC_COUNT; i++) {
+        if (can_be_read(job->recording, at_diagnostics[i].key)) {
+            add_counter(run, keys, at_diagnostics[i].key);
         }
     }
 }
