@@ -12,3 +12,9 @@ add_custom_command(OUTPUT sumMatrix_tuned.h COMMAND header_generate sumMatrix_tu
 add_executable(header_select header_select.c sumMatrix_tuned.h)
 target_include_directories(header_select SYSTEM PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 target_link_libraries(header_select PRIVATE autotune_base)
+
+# How near the optimum a search comes, and what it costs. The figures are in docs/search.md.
+add_executable(search_quality search_quality.c)
+target_link_libraries(search_quality PRIVATE autotune_engine)
+add_executable(search_scale search_scale.c ../unit/search/space_fixture.c)
+target_link_libraries(search_scale PRIVATE autotune_search)

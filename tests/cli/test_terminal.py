@@ -10,6 +10,7 @@ import termios
 import time
 
 import pytest
+from scripted import rule
 
 ERASE = "\x1b[K"
 COLOUR = re.compile(r"\x1b\[[\d;]*m")
@@ -51,6 +52,15 @@ def test_the_bar_is_drawn_at_most_twenty_times_a_second(autotune, record):
     start = time.monotonic()
     shown = on_terminal(autotune, ["stderr"], "--replay", recording, "--json", "/dev/null")
     assert len(frames(shown)) <= 20 * (time.monotonic() - start) + 2
+
+
+@pytest.mark.parametrize("limit", [(), ("--time", 600)])
+def test_the_bar_shows_the_best_so_far_and_the_time_left(gpu, limit):
+    gpu.edit("[64, 128, 256]", "range(32, 512, 32)")
+    env = gpu.environment([rule("toil", "check", value=0.15)])
+    shown = on_terminal(gpu.program, ["stderr"], "scale.yaml", *limit, env=env)
+    assert any(re.search(r"/16  best [\d.]+ us  \d+ s left$", frame) for frame in frames(shown))
+    assert ("7 min left" in shown) == bool(limit)
 
 
 def test_each_stream_is_styled_only_if_it_is_the_terminal(autotune, recording):

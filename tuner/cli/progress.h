@@ -7,6 +7,8 @@ typedef struct {
     size_t problem_count;
     bool visible;
     double drawn_at_s;
+    at_progress first; /* the stage's first report, from which its pace is taken */
+    double first_at_s;
 } at_progress_bar;
 
 /* The observer points to `bar`. */

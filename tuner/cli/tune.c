@@ -38,6 +38,8 @@ static at_status consult_store(tuning *run, at_error *error)
     at_bench *bench = &run->bench;
     at_job *job = &bench->job;
     AT_TRY(bench->backend.type->describe(bench->backend.state, &run->gpu, error));
+    const at_search search = {job->strategy, job->budget, job->time_limit_s};
+    const bool any_strategy = job->strategy == &at_strategy_auto;
     const at_store_request request = {.directory = run->options->results,
                                       .spec = job->spec,
                                       .gpu = &run->gpu,
@@ -45,8 +47,8 @@ static at_status consult_store(tuning *run, at_error *error)
                                       .warm_cache = job->warm_cache,
                                       /* The folder holds no samples to record. */
                                       .fresh = job->fresh || job->recorder,
-                                      .strategy = job->strategy->name,
-                                      .budget = job->budget,
+                                      .strategy = any_strategy ? NULL : job->strategy->name,
+                                      .budget = at_search_budget(search),
                                       .time_limit_s = job->time_limit_s,
                                       .margin = job->margin};
     AT_TRY(at_store_open(&run->store, &request, error));
@@ -61,7 +63,11 @@ static at_status consult_store(tuning *run, at_error *error)
                 (at_problem){need->sizes, need->pick, need->settled, need->context};
         }
     }
-    return job->problem_count > 0 ? at_store_check_writable(&run->store, error) : AT_OK;
+    if (job->problem_count == 0) {
+        return AT_OK;
+    }
+    job->earlier_count = at_store_earlier(&run->store, &job->earlier);
+    return at_store_check_writable(&run->store, error);
 }
 
 static char *render(const tuning *run, size_t output)

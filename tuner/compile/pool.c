@@ -204,6 +204,11 @@ at_pool *at_pool_create(const at_pool_options *options)
     return pool;
 }
 
+size_t at_pool_width(const at_pool *pool)
+{
+    return pool->most_threads;
+}
+
 void at_pool_free(at_pool *pool)
 {
     if (!pool) {

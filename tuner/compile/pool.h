@@ -22,6 +22,8 @@ typedef struct at_compilation at_compilation;
 at_pool *at_pool_create(const at_pool_options *options);
 /* Ends what still runs, and frees every compilation and module. */
 void at_pool_free(at_pool *pool);
+/* How many compilations can run at once. */
+size_t at_pool_width(const at_pool *pool);
 
 /* Copies the unit and returns at once. Equal units give the same compilation. Work starts in the
  * order of submission. All units of one source file with AT_COMPILER_AUTO get the same compiler. */

@@ -57,6 +57,8 @@ void at_conclude(at_tuning *tuning)
         .sizes = at_values_copy(arena, tuning->session.sizes, result->size_count),
         .configs = at_arena_allocate(arena, entries->count, sizeof *size.configs),
         .space_count = at_space_count(tuning->space),
+        .strategy = tuning->search.strategy ? tuning->search.strategy->name : NULL,
+        .budget = tuning->search.budget,
         .unresolved = tuning->best && (tuning->unresolved || tuning->out_of_time)};
     for (size_t i = 0; i < entries->count; i++) {
         if (entries->items[i]->checked) {

@@ -6,7 +6,7 @@
 
 #include "base/clock.h"
 #include "base/interrupt.h"
-#include "tuner/engine/run.h"
+#include "tuner/engine/guide.h"
 
 #define TURN_POLL_S 0.05
 
@@ -37,6 +37,9 @@ static at_status run_stages(at_tuning *tuning, at_error *error)
     bool finished = false;
     AT_TRY(at_resume_tuning(tuning, &finished, error));
     if (finished) {
+        /* The result names the search. */
+        at_guide guide = at_guide_create(tuning);
+        at_guide_free(&guide);
         return AT_OK;
     }
     AT_TRY(at_explore(tuning, error));
@@ -70,12 +73,14 @@ static at_status tune_size(at_run *run, size_t problem, at_error *error)
     if (job->time_limit_s > 0) {
         const double left_s = run->start_s + job->time_limit_s - tuning.start_s;
         tuning.deadline_s = tuning.start_s + left_s / (double)(job->problem_count - problem);
+        tuning.explored_by_s =
+            tuning.start_s + AT_EXPLORING_SHARE * (tuning.deadline_s - tuning.start_s);
     }
     at_status status = at_tuning_set_out(&tuning, error);
     if (status == AT_OK) {
         status = run_stages(&tuning, error);
     }
-    if (status == AT_OK || status == AT_INTERRUPTED) {
+    if (tuning.space && (status == AT_OK || status == AT_INTERRUPTED)) {
         at_conclude(&tuning);
     }
     if (status == AT_OK && !tuning.best) {

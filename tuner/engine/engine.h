@@ -21,7 +21,8 @@ typedef struct {
     size_t problem; /* index into the job's problems */
     size_t done;    /* configurations checked, out of the race, or counted */
     size_t total;
-    double best_us; /* NaN until one is timed */
+    double best_us;    /* NaN until one is timed */
+    double deadline_s; /* when a time limit ends the stage, by at_now_s; or INFINITY */
 } at_progress;
 
 /* Either function may be NULL. Both are called on the caller's thread, `progress` very often. */
@@ -48,9 +49,14 @@ typedef struct {
     const at_recording *recording;
     const at_problem *problems;
     size_t problem_count;
+    /* Results with the same sizes and parameters by name, from any GPU, stale or not. A strategy
+     * that learns starts from their picks and ties. */
+    const at_result *const *earlier;
+    size_t earlier_count;
 
     const at_strategy_type *strategy;
-    size_t budget;       /* configurations per size; 0: all */
+    size_t budget;       /* configurations per size; 0: see at_search_budget */
+    size_t batch;        /* under way at once for a strategy that learns; 0: enough for the cores */
     double time_limit_s; /* for the whole job; 0: none, but for each race's own limit */
     double timeout_s;    /* for one launch; 0: from the default's time */
     double margin;       /* a fraction */

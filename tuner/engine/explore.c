@@ -1,19 +1,23 @@
 /* Tries the configurations that the strategy proposes: compiles ahead on every core, checks each
- * one's output, and in a long run gives each a rough time at once, so that the GPU works while the
- * compilers do and an interrupted run has something to show. */
+ * one's output, and gives each a rough time at once if the strategy learns from it or the run is
+ * long, so that the GPU works while the compilers do and an interrupted run has something to show.
+ */
 #include <math.h>
 #include <stdlib.h>
 
 #include "base/clock.h"
-#include "tuner/engine/run.h"
+#include "tuner/engine/guide.h"
 
-#define EXPLORING_SHARE 0.7 /* of a time limit; the race gets the rest */
 #define COMPILE_POLL_S 0.05
-enum { LOOKAHEAD = 256, SCREENED_AT_ONCE = 16, MOST_SCREENING_SAMPLES = 3 };
+enum {
+    SCREENED_AT_ONCE = 16,
+    MOST_SCREENING_SAMPLES = 3,
+    LATE_TRIES = 32 /* a time limit gives way for so many, in the hope of one that works */
+};
 
 typedef struct {
     at_tuning *tuning;
-    void *strategy;
+    at_guide guide;
     at_value *params; /* scratch */
     size_t checked;   /* entries before this one are checked */
     size_t screened;  /* and before this one, screened */
@@ -62,11 +66,12 @@ static at_status screen_some(at_tuning *tuning, at_entry *const *entries, size_t
     return AT_OK;
 }
 
-static at_status screen_if_long(exploration *self, at_error *error)
+static at_status screen_if_due(exploration *self, at_error *error)
 {
     at_tuning *tuning = self->tuning;
     /* A replay must not depend on the clock. */
-    if (!tuning->run->pool || at_now_s() - tuning->start_s < AT_LONG_RUN_S) {
+    const bool is_long = tuning->run->pool && at_now_s() - tuning->start_s >= AT_LONG_RUN_S;
+    if (!is_long && !at_guide_learns(&self->guide)) {
         return AT_OK;
     }
     while (self->screened < self->checked) {
@@ -77,43 +82,57 @@ static at_status screen_if_long(exploration *self, at_error *error)
     return AT_OK;
 }
 
-/* Adds proposals until enough are compiling, the budget is spent or the strategy has no more. */
-static at_status look_ahead(exploration *self, at_error *error)
+static bool has_usable_contender(const exploration *self)
 {
-    at_tuning *tuning = self->tuning;
-    const at_job *job = tuning->run->job;
-    const at_problem *problem = &job->problems[tuning->problem];
-    at_config_id id = 0;
-    while (tuning->entries.count < self->checked + LOOKAHEAD &&
-           (job->budget == 0 || tuning->tried < job->budget) &&
-           job->strategy->propose(self->strategy, &id, 1) == 1) {
-        at_space_values(tuning->space, id, self->params);
-        if (!problem->settled || !problem->settled(problem->context, self->params)) {
-            at_entry *entry = NULL;
-            AT_TRY(at_entry_add(tuning, self->params, &entry, error));
+    for (size_t i = 0; i < self->checked; i++) {
+        const at_entry *entry = self->tuning->entries.items[i];
+        if (at_entry_is_usable(entry) && !entry->config.outside_space) {
+            return true;
         }
     }
-    return AT_OK;
+    return false;
 }
 
+static bool is_time_up(const exploration *self)
+{
+    return self->checked >= self->promised && at_now_s() > self->tuning->explored_by_s &&
+           (self->checked >= LATE_TRIES || has_usable_contender(self));
+}
+
+/* Few are under way for a strategy that learns, so cores would idle behind one slow compilation. */
+static void bring_compiled_forward(const exploration *self)
+{
+    at_entries *entries = &self->tuning->entries;
+    if (!at_guide_learns(&self->guide) || self->checked < AT_MAX(self->promised, 1)) {
+        return;
+    }
+    for (size_t i = self->checked; i < entries->count; i++) {
+        at_entry *entry = entries->items[i];
+        if (at_entry_is_compiled(self->tuning, entry, 0)) {
+            entries->items[i] = entries->items[self->checked];
+            entries->items[self->checked] = entry;
+            return;
+        }
+    }
+}
+
+/* Checks the next entry, unless it is still compiling after a short wait. */
 static at_status check_next(exploration *self, at_error *error)
 {
     at_tuning *tuning = self->tuning;
+    const size_t total = at_guide_total(&self->guide);
+    AT_TRY(at_tuning_report(tuning, AT_STAGE_CHECKING, AT_MIN(self->checked, total), total, error));
+    bring_compiled_forward(self);
     at_entry *entry = tuning->entries.items[self->checked];
-    const size_t budget = tuning->run->job->budget;
-    const size_t total = AT_MIN(at_space_count(tuning->space), budget ? budget : SIZE_MAX);
-    do {
-        AT_TRY(at_tuning_report(tuning, AT_STAGE_CHECKING, AT_MIN(self->checked, total), total,
-                                error));
-        AT_TRY(screen_if_long(self, error));
-    } while (!entry->checked && !at_entry_is_compiled(tuning, entry, COMPILE_POLL_S));
     const bool known = entry->checked;
-    AT_TRY(at_entry_check(tuning, entry, error));
-    if (!known) {
-        at_remember_entry(tuning, entry);
+    if (known || at_entry_is_compiled(tuning, entry, COMPILE_POLL_S)) {
+        AT_TRY(at_entry_check(tuning, entry, error));
+        if (!known) {
+            at_remember_entry(tuning, entry);
+        }
+        self->checked++;
     }
-    self->checked++;
-    return AT_OK;
+    return screen_if_due(self, error);
 }
 
 /* The occupancy API's block size, in x, with the other parameters as in the first entry. */
@@ -149,28 +168,16 @@ static at_status add_first_entries(exploration *self, at_error *error)
     }
     self->promised = tuning->entries.count;
     /* With a budget, the suggestion gets its place first. */
-    if (job->budget == 0 || tuning->entries.count == 0) {
-        AT_TRY(look_ahead(self, error));
+    const bool suggests = job->spec && job->spec->supplied_block_dimensions > 0;
+    if (!suggests || tuning->search.budget == 0 || tuning->entries.count == 0) {
+        AT_TRY(at_guide_advance(&self->guide, 0, error));
     }
     return AT_OK;
-}
-
-static bool has_usable_contender(const exploration *self)
-{
-    for (size_t i = 0; i < self->checked; i++) {
-        const at_entry *entry = self->tuning->entries.items[i];
-        if (at_entry_is_usable(entry) && !entry->config.outside_space) {
-            return true;
-        }
-    }
-    return false;
 }
 
 static at_status explore(exploration *self, at_error *error)
 {
     at_tuning *tuning = self->tuning;
-    const double deadline_s =
-        tuning->start_s + EXPLORING_SHARE * (tuning->deadline_s - tuning->start_s);
     AT_TRY(add_first_entries(self, error));
     if (tuning->entries.count == 0) {
         return AT_OK;
@@ -179,29 +186,31 @@ static at_status explore(exploration *self, at_error *error)
     AT_TRY(at_tuning_begin(tuning, error));
     bool suggested = false;
     while (self->checked < tuning->entries.count) {
-        if (self->checked >= self->promised && at_now_s() > deadline_s &&
-            has_usable_contender(self)) {
-            tuning->out_of_time = true;
+        if (is_time_up(self)) {
+            /* Without a budget, this is how a search that learns is meant to end. */
+            tuning->out_of_time = !at_guide_learns(&self->guide) || tuning->search.budget > 0;
             break;
         }
+        const size_t checked = self->checked;
         AT_TRY(check_next(self, error));
         if (!suggested && tuning->suggested_threads > 0) {
             add_suggestion(self);
             suggested = true;
         }
-        AT_TRY(look_ahead(self, error));
+        if (self->checked > checked) {
+            AT_TRY(at_guide_advance(&self->guide, self->checked, error));
+        }
     }
-    return screen_if_long(self, error);
+    return AT_OK;
 }
 
 at_status at_explore(at_tuning *tuning, at_error *error)
 {
-    const at_strategy_type *strategy = tuning->run->job->strategy;
     exploration self = {.tuning = tuning,
-                        .strategy = strategy->create(tuning->space, tuning->run->rng),
+                        .guide = at_guide_create(tuning),
                         .params = at_arena_allocate(&tuning->arena, tuning->session.parameter_count,
                                                     sizeof *self.params)};
     const at_status status = explore(&self, error);
-    strategy->destroy(self.strategy);
+    at_guide_free(&self.guide);
     return status;
 }

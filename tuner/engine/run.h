@@ -11,6 +11,7 @@
 
 /* A run that has lasted this long screens what it has checked, and writes its journal. */
 #define AT_LONG_RUN_S 1.0
+#define AT_EXPLORING_SHARE 0.7 /* of a time limit; the race gets the rest */
 
 typedef struct {
     const at_job *job;
@@ -53,6 +54,7 @@ typedef struct {
     at_arena arena;
     at_session session;
     at_space *space;
+    at_search search; /* as chosen; without a strategy until it is explored */
     at_entry **by_id; /* for each configuration of the space, its entry or NULL */
     at_entries entries;
     size_t tried; /* entries inside the space */
@@ -62,7 +64,8 @@ typedef struct {
     double typical_us; /* of the first launch that succeeded: the default's, as a rule */
     double start_s;
     double deadline_s;
-    double fastest_us; /* for the progress bar; NaN until one is timed */
+    double explored_by_s; /* the earlier deadline of exploring */
+    double fastest_us;    /* for the progress bar; NaN until one is timed */
 
     at_entry *best;
     bool out_of_time; /* a time limit left configurations untried */
@@ -121,6 +124,9 @@ at_status at_contest(at_tuning *tuning, at_error *error);
 at_status at_count(at_tuning *tuning, at_error *error);
 /* Adds the size to the result, as far as it has come. */
 void at_conclude(at_tuning *tuning);
+
+/* leads.c: writes distinct configurations of the space that won elsewhere, the likeliest first. */
+size_t at_find_leads(const at_tuning *tuning, at_config_id *out, size_t capacity);
 
 /* warnings.c */
 /* What the GPU did so far, while it warmed up, does not count. */

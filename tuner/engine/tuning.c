@@ -24,6 +24,7 @@ at_tuning at_tuning_create(at_run *run, size_t problem, const at_value *sizes)
                                    .warm_cache = run->job->warm_cache},
                        .start_s = at_now_s(),
                        .fastest_us = NAN,
+                       .explored_by_s = INFINITY,
                        .deadline_s = INFINITY};
 }
 
@@ -98,8 +99,10 @@ at_status at_tuning_report(const at_tuning *tuning, at_stage stage, size_t done,
     const at_observer *observer = &tuning->run->job->observer;
     at_save_journal_if_long(tuning->run);
     if (observer->progress) {
-        observer->progress(observer->context,
-                           &(at_progress){stage, tuning->problem, done, total, tuning->fastest_us});
+        const double deadline_s =
+            stage == AT_STAGE_CHECKING ? tuning->explored_by_s : tuning->deadline_s;
+        observer->progress(observer->context, &(at_progress){stage, tuning->problem, done, total,
+                                                             tuning->fastest_us, deadline_s});
     }
     return at_interrupted() ? at_fail(error, AT_INTERRUPTED, "interrupted") : AT_OK;
 }

@@ -86,6 +86,8 @@ static const char *read_size(at_result *result, const json_t *json, at_size_resu
             at_arena_allocate(&result->arena, json_array_size(configs), sizeof *size->configs),
         .config_count = json_array_size(configs),
         .space_count = count_at(json, "space_count"),
+        .strategy = text_at(result, json, "strategy"),
+        .budget = count_at(json, "budget"),
         .unresolved = json_is_true(json_object_get(json, "unresolved")),
         .reused = json_is_true(json_object_get(json, "reused"))};
     if (!size->sizes || !json_is_array(configs)) {

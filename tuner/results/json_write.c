@@ -97,6 +97,10 @@ json_t *at_size_to_json(const at_result *result, const at_size_result *size)
     at_json_set(json, "best", best_to_json(result, size));
     at_json_set(json, "space_count", at_json_count(size->space_count));
     at_json_set(json, "tried_count", at_json_count(at_size_tried(size)));
+    if (size->strategy) {
+        at_json_set(json, "strategy", at_json_text(size->strategy));
+        at_json_set(json, "budget", known_count(size->budget));
+    }
     at_json_set(json, "unresolved", json_boolean(size->unresolved));
     at_json_set(json, "reused", json_boolean(size->reused));
     at_json_set(json, "configs", configs);

@@ -39,6 +39,8 @@ typedef struct {
     const at_config_result *best; /* points into `configs`; NULL when none is usable */
     size_t space_count;           /* valid configurations, tried or not */
     size_t earlier_count;         /* of those, beaten in an earlier run and not in `configs` */
+    const char *strategy;         /* the one that ran, never "auto"; NULL when unknown */
+    size_t budget;                /* that it had; 0: none */
     bool unresolved;              /* a limit ended the race first */
     bool reused;                  /* taken from the results folder, not measured in this run */
 } at_size_result;

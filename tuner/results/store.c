@@ -39,9 +39,14 @@ static const char *shortfall(at_store *store, const at_size_result *size)
     const json_t *entry = at_stored_entry(&store->stored, size);
     const bool more_time = allows_more(request->time_limit_s, number_at(entry, "limits", "time_s"));
     const char *strategy =
-        json_string_value(json_object_get(json_object_get(entry, "made_with"), "strategy"));
+        size->strategy
+            ? size->strategy
+            : json_string_value(json_object_get(json_object_get(entry, "made_with"), "strategy"));
+    const bool more_budget =
+        allows_more((double)request->budget, number_at(entry, "limits", "budget"));
+    const bool budget_met = request->budget > 0 && at_size_tried(size) >= request->budget;
     const bool goes_further =
-        more_time || allows_more((double)request->budget, number_at(entry, "limits", "budget")) ||
+        (!budget_met && (more_time || more_budget)) ||
         (request->strategy && strategy && strcmp(request->strategy, strategy) != 0);
     if (goes_further && at_size_tried(size) < size->space_count) {
         return at_arena_format(&store->arena, "it tried only %zu of %zu configurations",
@@ -122,8 +127,25 @@ at_status at_store_open(at_store *store, const at_store_request *request, at_err
     return AT_OK;
 }
 
+size_t at_store_earlier(at_store *store, const at_result *const **results)
+{
+    const at_spec *spec = store->request.spec;
+    at_error ignored;
+    (void)at_stored_load_all(store->request.directory, spec, &store->all, &ignored);
+    const at_result **fitting = at_arena_allocate(&store->arena, store->all.count, sizeof *fitting);
+    size_t count = 0;
+    for (size_t i = 0; i < store->all.count; i++) {
+        if (at_stored_fits(&store->all.items[i], spec)) {
+            fitting[count++] = store->all.items[i].result;
+        }
+    }
+    *results = fitting;
+    return count;
+}
+
 void at_store_close(at_store *store)
 {
+    at_stored_list_free(&store->all);
     at_stored_free(&store->stored);
     at_arena_free(&store->arena);
 }

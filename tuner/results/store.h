@@ -20,10 +20,10 @@ typedef struct {
     const at_gpu *gpu;
     const char *recording; /* the path of the one being replayed; NULL on a GPU */
     bool warm_cache;
-    bool fresh; /* nothing is reused, but stored picks stay while they are tied */
-    const char *strategy;
-    size_t budget;       /* 0: all */
-    double time_limit_s; /* 0: none */
+    bool fresh;           /* nothing is reused, but stored picks stay while they are tied */
+    const char *strategy; /* NULL when any will do */
+    size_t budget;        /* 0: all */
+    double time_limit_s;  /* 0: none */
     double margin;
 } at_store_request;
 
@@ -45,8 +45,9 @@ typedef struct {
 
 typedef struct {
     at_store_request request;
-    at_stored stored; /* as it was at the start */
-    at_need *needs;   /* one per problem of the spec */
+    at_stored stored;   /* as it was at the start */
+    at_need *needs;     /* one per problem of the spec */
+    at_stored_list all; /* every GPU's file, once at_store_earlier has read them */
     struct timespec started;
     at_arena arena;
 } at_store;
@@ -56,6 +57,10 @@ typedef struct {
  * result and a replayed one never stand in for each other. */
 at_status at_store_open(at_store *store, const at_store_request *request, at_error *error);
 void at_store_close(at_store *store);
+
+/* The results of every GPU whose names fit the spec, stale or not, for a job's `earlier`. They are
+ * only hints, so a file that cannot be read is no error. They last as long as the store. */
+size_t at_store_earlier(at_store *store, const at_result *const **results);
 
 /* Creates DIR/NAME if need be. AT_SYSTEM if the file could not be written. */
 at_status at_store_check_writable(const at_store *store, at_error *error);

@@ -117,10 +117,11 @@ at_status at_stored_load_all(const char *directory, const at_spec *spec, at_stor
                          folder, strerror(errno));
     }
     for (int i = 0; i < count; i++) {
-        if (status == AT_OK) {
-            AT_APPEND(*list, (at_stored){.path = at_path_join(folder, entries[i]->d_name)});
-            status = load(&list->items[i], spec, error);
-        }
+        at_error later_error;
+        AT_APPEND(*list, (at_stored){.path = at_path_join(folder, entries[i]->d_name)});
+        const at_status loaded =
+            load(&list->items[i], spec, status == AT_OK ? error : &later_error);
+        status = status == AT_OK ? loaded : status;
         free(entries[i]);
     }
     free(entries);

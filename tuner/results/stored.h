@@ -29,7 +29,8 @@ char *at_stored_path(const char *directory, const at_spec *spec, const at_gpu *g
  * `result->replayed`. */
 at_status at_stored_load(const char *directory, const at_spec *spec, const at_gpu *gpu,
                          at_stored *stored, at_error *error);
-/* The same for every GPU, in the order of the files' names. */
+/* The same for every GPU, in the order of the files' names. It fails as the first bad file does,
+ * but reads the others all the same. */
 at_status at_stored_load_all(const char *directory, const at_spec *spec, at_stored_list *list,
                              at_error *error);
 /* Both are safe after a failed load. */
