@@ -14,7 +14,7 @@ typedef struct at_model at_model;
 at_model *at_model_create(at_arena *arena, const at_geometry *geometry, size_t group_count);
 
 /* Sets the AT_MODEL_GROUP candidates of one group. Every group needs this before anything else. */
-void at_model_set_group(at_model *model, size_t group, const at_config_id *candidates);
+void at_model_set_group(at_model *model, size_t index, const at_config_id *candidates);
 
 /* Adds a configuration that has been tried, or is being tried, to the points. */
 void at_model_add_point(at_model *model, at_config_id config);

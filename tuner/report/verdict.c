@@ -107,8 +107,8 @@ static void add_ties(at_text *line, const at_result *result, const at_size_resul
 static void write_reach(at_page *page, const at_size_result *size)
 {
     at_text line = {0};
-    at_text_format(&line, "It is the best found in %zu of %zu configurations", at_size_tried(size),
-                   size->space_count);
+    at_text_format(&line, "The pick is the best found in %zu of %zu configurations",
+                   at_size_tried(size), size->space_count);
     if (size->strategy) {
         at_text_format(&line, " (strategy %s, ", size->strategy);
         if (size->budget > 0) {
@@ -144,9 +144,6 @@ void at_page_verdict(at_page *page, const at_size_result *size)
     add_gains(&line, bases);
     add_ties(&line, result, size);
     at_page_line(page, AT_BOLD, at_page_keep(page, &line));
-    if (at_size_tried(size) < size->space_count && !result->partial) {
-        write_reach(page, size);
-    }
     for (size_t i = 0; i < AT_COUNT(bases); i++) {
         if (bases[i].config) {
             write_baseline(page, size, &bases[i]);
@@ -156,5 +153,8 @@ void at_page_verdict(at_page *page, const at_size_result *size)
         at_page_line(page, AT_YELLOW,
                      "The race is unresolved: a time limit ended it, so a row marked = may be "
                      "faster or slower.");
+    }
+    if (at_size_tried(size) < size->space_count && !result->partial) {
+        write_reach(page, size);
     }
 }
