@@ -55,8 +55,10 @@ const at_counter at_diagnostics[AT_DIAGNOSTIC_COUNT] = {
         SHARE("barrier_stall", "smsp__warp_issue_stalled_barrier_per_warp_active.pct"),
     [AT_DIAGNOSTIC_DURATION_US] =
         DIAGNOSTIC("duration_us", "gpu__time_duration.sum", 1e-3, AT_UNIT_PLAIN),
-    [AT_DIAGNOSTIC_STORE_EFFICIENCY] =
-        SHARE("store_efficiency", "smsp__sass_average_data_bytes_per_sector_mem_global_op_st.pct"),
+    [AT_DIAGNOSTIC_STORE_SECTORS] =
+        TOTAL("store_sectors", "l1tex__t_sectors_pipe_lsu_mem_global_op_st"),
+    [AT_DIAGNOSTIC_STORE_REQUESTS] =
+        TOTAL("store_requests", "l1tex__t_requests_pipe_lsu_mem_global_op_st"),
     [AT_DIAGNOSTIC_INSTRUCTIONS] = TOTAL("instructions", "smsp__inst_executed"),
     [AT_DIAGNOSTIC_DRAM_BYTES] = TOTAL("dram_bytes", "dram__bytes"),
     [AT_DIAGNOSTIC_LOCAL_LOAD_BYTES] =

@@ -42,7 +42,10 @@ typedef enum {
     AT_DIAGNOSTIC_BARRIER_STALL,
 
     AT_DIAGNOSTIC_DURATION_US,
-    AT_DIAGNOSTIC_STORE_EFFICIENCY,
+    /* In place of the store efficiency, for which CUPTI 13.0 gave that of the loads on an H100
+     * when both were read together. */
+    AT_DIAGNOSTIC_STORE_SECTORS,
+    AT_DIAGNOSTIC_STORE_REQUESTS,
     AT_DIAGNOSTIC_INSTRUCTIONS,
     AT_DIAGNOSTIC_DRAM_BYTES,
     AT_DIAGNOSTIC_LOCAL_LOAD_BYTES,

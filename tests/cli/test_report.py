@@ -12,7 +12,7 @@ def save(autotune, spec, record):
     def run(name, times, *options, n=4096, **notes):
         recording = record(times, f"{name}.csv", sizes=(n,), **notes)
         threads = ",".join(map(str, times))
-        settings = [f"--set=n={n}", f"--set=threads={threads}"]
+        settings = ["--seed=1", f"--set=n={n}", f"--set=threads={threads}"]
         return autotune(spec, "--replay", recording, *settings, "--json", name, *options)
 
     return run
@@ -55,8 +55,8 @@ def test_a_stored_result_is_shown_without_claims_about_the_space(autotune, save,
     assert "Use threads=128: 1.25× the default's speed." in shown
     assert "cold cache" in shown
     assert "3 configurations tried earlier" in shown
-    assert "What mattered" in autotune("report", "a.json").stdout
-    assert "What mattered" not in shown
+    assert "threads mattered" in autotune("report", "a.json").stdout
+    assert "matter" not in shown
 
 
 def test_each_pick_is_priced_on_the_other_side(autotune, save):

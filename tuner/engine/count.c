@@ -116,7 +116,7 @@ static at_status count_both_sets(at_tuning *tuning, const at_entries *timed, at_
         ordinary.count--;
     }
     const counter_set diagnostic = {ordinary.count, run->result->counter_count - ordinary.count,
-                                    0.1, 45};
+                                    0.06, 45};
 
     const bool limited = run->pool && run->job->counters == AT_COUNTERS_AUTO;
     const double allowed_s =

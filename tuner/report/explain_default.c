@@ -13,29 +13,37 @@ enum { FEW_BLOCKS_PER_MULTIPROCESSOR = 4 };
 /* Each of these says one cause if the figures support it, and returns whether they did. */
 typedef bool cause(at_explainer *self, const at_figures *slow);
 
-static bool uncoalesced(at_explainer *self, const char *access, double slow, double best)
+static bool uncoalesced_loads(at_explainer *self, const at_figures *slow)
 {
-    /* A kernel without such accesses has an efficiency of 0. */
-    if (!(slow > 0 && slow <= CLEARLY_LESS * best)) {
+    const double efficiency = slow->counters[AT_COUNTER_GLD_EFFICIENCY];
+    const double best = self->best.counters[AT_COUNTER_GLD_EFFICIENCY];
+    /* A kernel without loads has an efficiency of 0. */
+    if (!(efficiency > 0 && efficiency <= CLEARLY_LESS * best)) {
         return false;
     }
-    at_say(self, at_phrase(self, "uncoalesced_%s", access),
-           "The default's %s are uncoalesced: they use %s of the bytes that they move, against the "
-           "winner's %s.",
-           access, at_percent(self, slow), at_percent(self, best));
+    at_say(self, "uncoalesced_loads",
+           "The default's loads are uncoalesced: they use %s of the bytes that they move, against "
+           "the winner's %s.",
+           at_percent(self, efficiency), at_percent(self, best));
     return true;
 }
 
-static bool uncoalesced_loads(at_explainer *self, const at_figures *slow)
-{
-    return uncoalesced(self, "loads", slow->counters[AT_COUNTER_GLD_EFFICIENCY],
-                       self->best.counters[AT_COUNTER_GLD_EFFICIENCY]);
-}
-
+/* Wider stores also touch more sectors each, and more stores touch more in all; only scattered
+ * ones do both. */
 static bool uncoalesced_stores(at_explainer *self, const at_figures *slow)
 {
-    return uncoalesced(self, "stores", slow->diagnostics[AT_DIAGNOSTIC_STORE_EFFICIENCY],
-                       self->best.diagnostics[AT_DIAGNOSTIC_STORE_EFFICIENCY]);
+    const double sectors = slow->diagnostics[AT_DIAGNOSTIC_STORE_SECTORS];
+    const double best_sectors = self->best.diagnostics[AT_DIAGNOSTIC_STORE_SECTORS];
+    const double each = sectors / slow->diagnostics[AT_DIAGNOSTIC_STORE_REQUESTS];
+    const double best_each = best_sectors / self->best.diagnostics[AT_DIAGNOSTIC_STORE_REQUESTS];
+    if (!(best_sectors <= CLEARLY_LESS * sectors && best_each <= CLEARLY_LESS * each)) {
+        return false;
+    }
+    at_say(self, "uncoalesced_stores",
+           "The default's stores are uncoalesced: a warp's store touches %.1f sectors of 32 B, "
+           "against the winner's %.1f.",
+           each, best_each);
+    return true;
 }
 
 static double local_traffic_bytes(const at_figures *figures)
@@ -112,6 +120,19 @@ static double wave_fill(const at_figures *figures)
     return figures->waves <= 1 ? 1 : figures->waves / ceil(figures->waves);
 }
 
+/* A sentence after a space, or nothing. */
+static const char *activity(at_explainer *self, const at_figures *slow)
+{
+    const double active = slow->diagnostics[AT_DIAGNOSTIC_ACTIVE];
+    const double best = self->best.diagnostics[AT_DIAGNOSTIC_ACTIVE];
+    return isnan(active + best)
+               ? ""
+               : at_phrase(
+                     self,
+                     " Multiprocessors have work for %s of the time, against the winner's %s.",
+                     at_percent(self, active), at_percent(self, best));
+}
+
 static bool last_wave(at_explainer *self, const at_figures *slow)
 {
     const double last = slow->waves - floor(slow->waves);
@@ -120,11 +141,10 @@ static bool last_wave(at_explainer *self, const at_figures *slow)
         return false;
     }
     const double wave_blocks = slow->blocks / slow->waves;
-    at_say(
-        self, "last_wave",
-        "The default's last wave is nearly empty: the GPU holds %.0f of its %.0f blocks at once, "
-        "which leaves %.0f for wave %.0f. The winner has %.2f waves.",
-        wave_blocks, slow->blocks, last * wave_blocks, ceil(slow->waves), self->best.waves);
+    at_say(self, "last_wave",
+           "The default's last wave is nearly empty: the GPU holds %.0f of its %.0f blocks at "
+           "once, which leaves %.0f for wave %.0f.%s",
+           wave_blocks, slow->blocks, last * wave_blocks, ceil(slow->waves), activity(self, slow));
     return true;
 }
 

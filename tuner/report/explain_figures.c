@@ -13,6 +13,8 @@ enum { WARP_THREADS = 32, SCHEDULERS = 4, REGISTER_GRAIN = 256, SHARED_GRAIN_BYT
 #define MOSTLY_EMPTY 0.45
 #define MANY_WAVES 4.0
 
+#define ABOUT_AS_BUSY 0.15
+
 static double known(double amount)
 {
     return amount > 0 ? amount : NAN;
@@ -58,7 +60,7 @@ at_figures at_figures_of(const at_result *result, const at_config_result *config
     const at_gpu *gpu = &result->gpu;
     at_figures figures = {.config = config,
                           .time_us = config->estimate.time_us,
-                          .blocks = volume(config->shape.grid),
+                          .blocks = config->shape.block[0] > 0 ? volume(config->shape.grid) : NAN,
                           .threads = volume(config->shape.block),
                           .shared_bytes = (double)config->shape.shared_bytes +
                                           config->resources.static_shared_bytes};
@@ -87,7 +89,10 @@ at_diagnostic at_busiest_unit(const at_figures *figures)
     for (at_diagnostic unit = AT_DIAGNOSTIC_L2; unit <= AT_DIAGNOSTIC_SM; unit++) {
         busiest = shares[unit] > shares[busiest] || isnan(shares[busiest]) ? unit : busiest;
     }
-    return busiest;
+    /* All that DRAM delivers passes through L2, which it keeps about as busy as itself. */
+    const bool passing = busiest == AT_DIAGNOSTIC_L2 && shares[AT_DIAGNOSTIC_DRAM] >= AT_BUSY &&
+                         shares[AT_DIAGNOSTIC_L2] - shares[AT_DIAGNOSTIC_DRAM] < ABOUT_AS_BUSY;
+    return passing ? AT_DIAGNOSTIC_DRAM : busiest;
 }
 
 bool at_waits_for_blocks(const at_figures *figures)

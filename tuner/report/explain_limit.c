@@ -7,47 +7,56 @@
 /* The share of DRAM's peak that the best copy reaches on an H100. */
 #define REACHABLE_DRAM 0.91
 #define NOT_WORTH_TUNING 0.05
+#define MUCH_ROOM 0.2
 #define LOW_OCCUPANCY 0.5
-/* A kernel this short is limited by its launch, unless it runs for most of its time. */
+/* Of a time this short, a launch takes a third or more. */
 #define SHORT_US 10.0
 #define MOST_OF_THE_TIME 0.7
 
 static const struct {
     const char *finding;
     const char *name;
+    const char *worker; /* what runs at a share of the peak */
     const char *remedy;
     double reachable;
-} units[] = {
-    [AT_DIAGNOSTIC_DRAM] = {"dram", "DRAM", "moving fewer bytes", REACHABLE_DRAM},
-    [AT_DIAGNOSTIC_L2] = {"l2", "The L2 cache", "fewer accesses to it", 1},
-    [AT_DIAGNOSTIC_L1] = {"l1", "L1 and shared memory", "fewer accesses or bank conflicts", 1},
-    [AT_DIAGNOSTIC_SM] = {"arithmetic", "Arithmetic", "fewer or cheaper instructions", 1}};
+} units[] = {[AT_DIAGNOSTIC_DRAM] = {"dram", "DRAM", "it", "less traffic", REACHABLE_DRAM},
+             [AT_DIAGNOSTIC_L2] = {"l2", "The L2 cache", "it", "fewer accesses", 1},
+             [AT_DIAGNOSTIC_L1] = {"l1", "L1 with shared memory", "it",
+                                   "fewer accesses or bank conflicts", 1},
+             [AT_DIAGNOSTIC_SM] = {"arithmetic", "Arithmetic", "the busiest pipeline",
+                                   "fewer or cheaper instructions", 1}};
+
+static double room_at(at_diagnostic unit, double share)
+{
+    return 1 - share / units[unit].reachable;
+}
 
 static const char *room_left(at_explainer *self, at_diagnostic unit, double share)
 {
-    const double room = 1 - share / units[unit].reachable;
+    const double room = room_at(unit, share);
     const char *allowance = unit == AT_DIAGNOSTIC_DRAM
                                 ? at_phrase(self, ", where a plain copy reaches about %s",
                                             at_percent(self, REACHABLE_DRAM))
                                 : "";
-    if (room < NOT_WORTH_TUNING) {
-        return at_phrase(self, "%s. More tuning will not pay; only %s will.", allowance,
-                         units[unit].remedy);
-    }
-    return at_phrase(self, "%s. Tuning can save at most about %.0f%% more, short of %s.", allowance,
-                     room * 100, units[unit].remedy);
+    const char *prospect =
+        room < NOT_WORTH_TUNING
+            ? "More tuning will not pay"
+            : at_phrase(self, "Tuning can save at most about %.0f%% more", room * 100);
+    return at_phrase(self, "%s. %s; a further gain needs %s.", allowance, prospect,
+                     units[unit].remedy);
 }
 
 static void say_busy_unit(at_explainer *self, at_diagnostic unit)
 {
     const double share = self->best.diagnostics[unit];
-    const char *const subjects[] = {[AT_DIAGNOSTIC_DRAM] = "it runs",
-                                    [AT_DIAGNOSTIC_L2] = "it runs",
-                                    [AT_DIAGNOSTIC_L1] = "they run",
-                                    [AT_DIAGNOSTIC_SM] = "the busiest pipeline runs"};
-    at_say(self, units[unit].finding, "%s limit%s the winner: %s at %s of the peak rate%s",
-           units[unit].name, unit == AT_DIAGNOSTIC_L1 ? "" : "s", subjects[unit],
-           at_percent(self, share), room_left(self, unit, share));
+    const double issuing = self->best.diagnostics[AT_DIAGNOSTIC_ISSUE];
+    const char *issue =
+        unit == AT_DIAGNOSTIC_SM && !isnan(issuing)
+            ? at_phrase(self, ", and instructions issue in %s of cycles", at_percent(self, issuing))
+            : "";
+    at_say(self, units[unit].finding, "%s %s: %s runs at %s of its peak rate%s%s", units[unit].name,
+           room_at(unit, share) < MUCH_ROOM ? "limits the winner" : "is the winner's nearest limit",
+           units[unit].worker, at_percent(self, share), issue, room_left(self, unit, share));
 }
 
 /* A sentence, after a space, on why few warps are there to hide latency; or nothing. */
@@ -84,20 +93,22 @@ static void say_latency(at_explainer *self, at_diagnostic busiest)
            at_percent(self, figures[busiest]), waiting, lack_of_warps(self));
 }
 
-static void say_launch(at_explainer *self)
+static void say_launch(at_explainer *self, at_diagnostic busiest)
 {
-    const double running_us = self->best.diagnostics[AT_DIAGNOSTIC_DURATION_US];
+    const double *figures = self->best.diagnostics;
     const char *time = at_page_time(&self->page, self->best.time_us);
-    if (isnan(running_us)) {
+    if (isnan(figures[AT_DIAGNOSTIC_DURATION_US] + figures[busiest])) {
         at_say(self, "launch",
                "Launch cost probably limits the winner: it takes %s, and a launch alone takes a "
                "few µs. More tuning will pay little.",
                time);
     } else {
         at_say(self, "launch",
-               "Launch cost limits the winner: the kernel runs for only %s of its %s. More tuning "
-               "will pay little.",
-               at_page_time(&self->page, running_us), time);
+               "Launch cost limits the winner: the kernel runs for %s of its %s, and even then "
+               "neither memory nor arithmetic "
+               "runs at more than %s of its peak rate. More tuning will pay little.",
+               at_page_time(&self->page, figures[AT_DIAGNOSTIC_DURATION_US]), time,
+               at_percent(self, figures[busiest]));
     }
 }
 
@@ -149,14 +160,13 @@ void at_explain_limit(at_explainer *self)
     const bool described = best->config->later_launches == 0 || say_first_launch(self);
     const at_diagnostic busiest = at_busiest_unit(best);
     const bool busy = described && figures[busiest] >= AT_BUSY;
-    const bool runs_mostly = figures[AT_DIAGNOSTIC_DURATION_US] >= MOST_OF_THE_TIME * best->time_us;
     /* Idle units say nothing while one that was not read may be busy. */
     const bool all_read = !isnan(figures[AT_DIAGNOSTIC_DRAM] + figures[AT_DIAGNOSTIC_L2] +
                                  figures[AT_DIAGNOSTIC_L1] + figures[AT_DIAGNOSTIC_SM]);
-    if (best->time_us < SHORT_US && !runs_mostly) {
-        say_launch(self);
-    } else if (busy) {
+    if (busy) {
         say_busy_unit(self, busiest);
+    } else if (best->time_us < SHORT_US) {
+        say_launch(self, busiest);
     } else if (described && at_waits_for_blocks(best)) {
         at_say(
             self, "small_blocks",

@@ -18,44 +18,50 @@ static int by_falling_swing(const void *left, const void *right)
     return (a->parameter > b->parameter) - (a->parameter < b->parameter);
 }
 
-/* "block_x (92%) and block_y (14%)", or NULL when no parameter has that effect. */
-static const char *those_with(at_explainer *self, const ranked *all, at_effect effect)
+static const struct {
+    at_effect effect;
+    const char *finding;
+    const char *claim;
+} kinds[] = {{AT_EFFECT_SHOWN, "mattered", "mattered"},
+             {AT_EFFECT_NONE, "did_not_matter", "did not matter"},
+             {AT_EFFECT_IN_NOISE, "in_noise", "had no effect that can be told from noise"}};
+
+static void say_kind(at_explainer *self, const ranked *all, size_t kind)
 {
     const at_result *result = self->result;
     const char **items =
         at_arena_allocate(&self->page.scratch, result->parameter_count, sizeof *items);
     size_t count = 0;
+    const char *name = NULL;
+    const char *swing = NULL;
     for (size_t i = 0; i < result->parameter_count; i++) {
-        if (all[i].importance.effect == effect) {
-            items[count++] = at_phrase(self, "%s (%s%s)", result->parameter_names[all[i].parameter],
-                                       at_percent(self, all[i].importance.swing),
-                                       all[i].importance.alone ? "" : " between medians");
+        if (all[i].importance.effect == kinds[kind].effect) {
+            name = result->parameter_names[all[i].parameter];
+            swing = at_phrase(self, "%s%s", at_percent(self, all[i].importance.swing),
+                              all[i].importance.alone ? "" : " (between medians)");
+            items[count++] = at_phrase(self, "%s for %s", swing, name);
         }
     }
-    return count > 0 ? at_listing(self, items, count) : NULL;
+    if (count == 1) {
+        at_say(self, kinds[kind].finding,
+               "%s %s: its slowest value takes %s longer than its fastest.", name,
+               kinds[kind].claim, swing);
+    } else if (count > 1) {
+        at_say(self, kinds[kind].finding,
+               "%zu parameters %s: the slowest value takes longer than the fastest by %s.", count,
+               kinds[kind].claim, at_listing(self, items, count));
+    }
 }
 
 void at_explain_parameters(at_explainer *self)
 {
-    static const struct {
-        at_effect effect;
-        const char *finding;
-        const char *lead;
-    } kinds[] = {{AT_EFFECT_SHOWN, "mattered", "What mattered"},
-                 {AT_EFFECT_NONE, "did_not_matter", "What did not matter"},
-                 {AT_EFFECT_IN_NOISE, "in_noise", "What cannot be told from noise"}};
     const size_t count = self->result->parameter_count;
     ranked *all = at_arena_allocate(&self->page.scratch, count, sizeof *all);
     for (size_t i = 0; i < count; i++) {
         all[i] = (ranked){i, at_parameter_importance(self->result, self->size, i)};
     }
     qsort(all, count, sizeof *all, by_falling_swing);
-    const char *key = ", by how much longer the slowest value takes than the fastest";
-    for (size_t i = 0; i < AT_COUNT(kinds); i++) {
-        const char *names = those_with(self, all, kinds[i].effect);
-        if (names) {
-            at_say(self, kinds[i].finding, "%s%s: %s.", kinds[i].lead, key, names);
-            key = "";
-        }
+    for (size_t kind = 0; kind < AT_COUNT(kinds); kind++) {
+        say_kind(self, all, kind);
     }
 }
