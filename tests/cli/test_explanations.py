@@ -1,0 +1,234 @@
+"""Explanations of results that an H100 gave for kernels with one known limit each, and of spaces
+whose parameters' effects are known."""
+
+import itertools
+import json
+import random
+from pathlib import Path
+
+import pytest
+from known_limits import KNOWN, assert_explained, assert_sum_matrix_explained, findings, text
+
+DATA = Path(__file__).parents[1] / "data" / "explain"
+
+
+def configs(result):
+    return result["results"][0]["configs"]
+
+
+def default(result):
+    return next(config for config in configs(result) if config.get("default"))
+
+
+def drop_counters(result):
+    result["counters"] = []
+    for config in configs(result):
+        config["counters"] = {}
+
+
+@pytest.fixture
+def explain(autotune, tmp_path):
+    """A measured result, explained again after each change to it."""
+
+    def run(name, *changes):
+        result = json.loads((DATA / f"{name}.json").read_text())
+        for change in changes:
+            change(result)
+        (tmp_path / "result.json").write_text(json.dumps(result))
+        return json.loads(autotune("report", "result.json", "--json", "-").stdout)
+
+    return run
+
+
+@pytest.fixture
+def replay(autotune, tmp_path):
+    """Tunes rows of {column: value}, and returns the result."""
+
+    def run(rows):
+        lines = [",".join(rows[0]), *(",".join(map(str, row.values())) for row in rows)]
+        (tmp_path / "rows.csv").write_text("\n".join(lines))
+        return json.loads(autotune("--replay", "rows.csv", "--seed=1", "--json", "-").stdout)
+
+    return run
+
+
+def effects(result):
+    importance = result["results"][0]["importance"]
+    return {name: known and known["effect"] for name, known in importance.items()}
+
+
+def test_every_kernel_has_an_expectation():
+    specs = Path(__file__).parents[1] / "gpu" / "kernels" / "explain"
+    assert {spec.stem for spec in specs.glob("*.yaml")} == set(KNOWN)
+
+
+@pytest.mark.parametrize("name", KNOWN)
+def test_counters_show_the_known_limit(explain, name):
+    result = explain(name)
+    if "uncoalesced" in name and "diagnostic_store_sectors" not in result["counters"]:
+        pytest.skip("this result was measured without the counters for stores")
+    assert_explained(name, result, counters=True)
+
+
+def test_uncoalesced_loads_show_in_the_standard_counters(explain):
+    assert "use 25% of the bytes" in text(explain("uncoalesced_loads"), "default")
+
+
+@pytest.mark.parametrize(
+    ("sectors", "requests", "finding"),
+    [(16, 1, "uncoalesced_stores"), (4, 0.25, "no_cause"), (16, 4, "no_cause")],
+)
+def test_scattered_stores_are_told_from_wider_or_more_stores(explain, sectors, requests, finding):
+    def change(result):
+        keys = ["diagnostic_store_sectors", "diagnostic_store_requests"]
+        result["counters"] = list(dict.fromkeys(result["counters"] + keys))
+        configs(result)[0]["counters"].update(zip(keys, (4, 1), strict=True))
+        default(result)["counters"].update(zip(keys, (sectors, requests), strict=True))
+
+    assert findings(explain("no_cause", change), "default") == finding
+
+
+@pytest.mark.parametrize("name", KNOWN)
+def test_without_counters_nothing_else_is_blamed(explain, name):
+    assert_explained(name, explain(name, drop_counters), counters=False)
+
+
+def test_sum_matrix_is_explained(explain):
+    assert_sum_matrix_explained(explain("sumMatrix"))
+
+
+def test_sentences_give_the_figures_that_they_rest_on(explain):
+    result = explain("registers")
+    share = configs(result)[0]["counters"]["diagnostic_dram"]
+    assert f"{share:.0%} of its peak rate" in text(result, "limit")
+    assert f"{default(result)['resources']['registers']} registers" in text(result, "default")
+    assert "holds 1 block," in text(result, "default")
+    assert "holds 264 of its 268 blocks at once, which leaves 4 for wave 2" in text(
+        explain("last_wave"), "default"
+    )
+
+
+@pytest.mark.parametrize(("share", "advice"), [(0.9, "will not pay"), (0.728, "about 20% more")])
+def test_what_is_left_to_gain_is_measured_from_the_reachable_rate(explain, share, advice):
+    def change(result):
+        configs(result)[0]["counters"]["diagnostic_dram"] = share
+
+    assert advice in text(explain("dram", change), "limit")
+
+
+def test_latency_is_not_concluded_while_a_unit_was_not_read(explain):
+    def change(result):
+        del configs(result)[0]["counters"]["diagnostic_sm"]
+
+    assert findings(explain("arithmetic", change), "limit") == "unknown"
+
+
+def test_bytes_that_a_cache_can_serve_do_not_blame_dram(explain):
+    def warm_and_fitting(result):
+        result["made_with"]["cache"] = "warm"
+        result["device"]["l2_bytes"] = int(configs(result)[0]["bytes"])
+
+    def beyond_the_peak(result):
+        configs(result)[0]["bytes"] *= 2
+
+    for change in (warm_and_fitting, beyond_the_peak):
+        assert findings(explain("dram", drop_counters, change), "limit") == "unknown"
+
+
+def test_a_tied_default_needs_no_cause(explain):
+    assert not findings(explain("spills", lambda r: default(r).update(tied=True)), "default")
+
+
+def test_a_first_launch_is_not_blamed_for_what_later_ones_cost(explain):
+    def change(result):
+        default(result).update(later_launches=1, time_us=default(result)["time_us"] * 10)
+
+    assert findings(explain("registers", change), "default") == "later_launches"
+
+
+def test_the_table_has_the_sentences_and_no_diagnostic_columns(autotune):
+    shown = autotune("report", DATA / "sumMatrix.json").stdout
+    assert "\n- DRAM limits the winner" in shown
+    assert "stall" not in shown
+    assert max(map(len, shown[shown.index("\n- ") :].splitlines())) <= 100
+    assert "diagnostic" not in autotune("report", DATA / "sumMatrix.json", "--csv", "-").stdout
+
+
+def test_parameters_are_ranked_by_their_own_effect(replay):
+    result = replay(
+        [
+            {"weak": a, "idle": b, "strong": c, "fixed": 7, "time_us": 100 * 1.1**a * 2**c}
+            for a, b, c in itertools.product(range(2), range(3), range(2))
+        ]
+    )
+    assert effects(result) == {"weak": "shown", "idle": "none", "strong": "shown", "fixed": None}
+    assert "100% for strong and 10% for weak" in text(result, "parameters")
+    assert "idle did not matter: its slowest value takes 0.0% longer" in text(result, "parameters")
+
+
+def test_parameters_that_matter_only_together_both_matter(replay):
+    rows = [
+        {"a": a, "b": b, "time_us": 100 if a == b else 150}
+        for a, b in itertools.product(range(2), repeat=2)
+    ]
+    assert effects(replay(rows)) == {"a": "shown", "b": "shown"}
+
+
+def test_noise_is_not_taken_for_an_effect_or_for_its_absence(explain):
+    def change(result):
+        for config in configs(result):
+            time_us = config["time_us"] * (1 + config["params"]["unused"] / 20)
+            config.update(time_us=time_us, interval_us=[time_us * 0.85, time_us * 1.15])
+
+    assert effects(explain("idle_parameter", change)) == {"block_x": "shown", "unused": "in_noise"}
+
+
+def test_a_thin_sample_of_a_large_space_still_shows_what_matters(replay):
+    draw = random.Random(1)
+    rows = [{f"p{i}": draw.randrange(4) for i in range(10)} for _ in range(120)]
+    found = effects(replay([{**row, "time_us": 100 * 1.5 ** row["p3"]} for row in rows]))
+    assert [name for name, effect in found.items() if effect == "shown"] == ["p3"]
+
+
+def test_a_counter_is_mentioned_only_when_it_misleads(replay):
+    result = replay(
+        [
+            {
+                "x": x,
+                "time_us": 100 + 10 * x,
+                "achieved_occupancy": 0.2 + x / 20,
+                "gld_throughput_gbs": 1000 - 50 * x,
+            }
+            for x in range(8)
+        ]
+    )
+    assert findings(result, "counters") == "achieved_occupancy"
+    told = text(result, "counters")
+    assert "is -1.00 over 8 configurations" in told
+    assert "x=7 has the highest, 55% against the winner's 20%, yet takes 70% longer" in told
+
+
+def diagnosed(result):
+    return {c["params"]["threads"] for c in configs(result) if "diagnostic_dram" in c["counters"]}
+
+
+def test_diagnostics_are_read_for_the_winner_and_baselines_and_survive_a_replay(gpu, autotune):
+    result = json.loads(gpu.run("--json", "-", "--record", "run.csv").stdout)
+    assert diagnosed(result) == {128, 256}
+    assert all(config["counters"]["achieved_occupancy"] == 0.5 for config in configs(result))
+    replayed = json.loads(autotune("--replay", "run.csv", "--json", "-").stdout)
+    assert diagnosed(replayed) == diagnosed(result)
+
+
+def test_a_slow_kernel_gets_diagnostics_only_on_request(gpu):
+    gpu.times = {64: 150e3, 128: 100e3, 256: 125e3}
+    result = json.loads(gpu.run("--json", "-").stdout)
+    assert not diagnosed(result)
+    assert "--counters all" in result["counters_missing"]
+    assert configs(result)[0]["counters"]["achieved_occupancy"] == 0.5
+    assert 128 in diagnosed(json.loads(gpu.run("--counters", "all", "--json", "-").stdout))
+
+
+def test_a_second_launch_is_noted_even_without_counters(gpu):
+    gpu.edit("default:", "then:\n  - kernel: scale\ndefault:")
+    assert "first of the winner's 2 launches" in text(gpu.tune(), "limit")
