@@ -60,6 +60,7 @@ autotune_embed(autotune_spec at_built_in_files ${kernels})
 
 autotune_module(compile tuner/compile autotune_spec autotune::jansson)
 autotune_module(results tuner/results autotune_spec autotune::jansson)
+autotune_module(foreign tuner/foreign autotune_results)
 autotune_module(report tuner/report autotune_results)
 file(GLOB header_texts CONFIGURE_DEPENDS tuner/report/header_*.in)
 autotune_embed(autotune_report at_header_files ${header_texts})
@@ -82,7 +83,8 @@ set_source_files_properties(tuner/probe/cpu_loops.c PROPERTIES COMPILE_OPTIONS -
 file(GLOB cli_sources CONFIGURE_DEPENDS tuner/cli/*.c)
 add_executable(autotune ${cli_sources})
 target_link_libraries(autotune PRIVATE
-  autotune_engine autotune_probe autotune_worker autotune_backend autotune_compile autotune_report)
+  autotune_engine autotune_probe autotune_worker autotune_backend autotune_compile autotune_report
+  autotune_foreign)
 add_executable(Autotune::autotune ALIAS autotune)
 
 if(AUTOTUNE_INSTALL)

@@ -11,7 +11,7 @@ layers=(
     "tuner/spec"
     "tuner/compile"
     "tuner/check tuner/results"
-    "tuner/backend tuner/report"
+    "tuner/backend tuner/foreign tuner/report"
     "tuner/worker tuner/probe"
     "tuner/engine"
     "tuner/cli"

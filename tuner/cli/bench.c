@@ -13,7 +13,18 @@
 #include "tuner/cli/narrow.h"
 #include "tuner/cli/progress.h"
 #include "tuner/cli/target.h"
+#include "tuner/foreign/foreign.h"
 #include "tuner/report/report.h"
+
+static at_status load_recording(at_bench *bench, const char *path, at_error *error)
+{
+    at_strings warnings = {0};
+    const at_status status =
+        at_any_recording_load(path, bench->spec, &bench->recording, &warnings, error);
+    at_show_warnings(&warnings);
+    at_strings_free(&warnings);
+    return status;
+}
 
 static at_status load_inputs(at_bench *bench, const at_options *options, at_error *error)
 {
@@ -26,7 +37,7 @@ static at_status load_inputs(at_bench *bench, const at_options *options, at_erro
                        "leave them out");
     }
     if (options->replay) {
-        AT_TRY(at_recording_load(options->replay, &bench->recording, error));
+        AT_TRY(load_recording(bench, options->replay, error));
         for (size_t i = 0; !bench->spec && i < options->sets.count; i++) {
             AT_TRY(at_recording_narrow(bench->recording, options->sets.items[i], error));
         }

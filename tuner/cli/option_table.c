@@ -82,6 +82,8 @@ const at_option at_option_table[] = {
      .help = "Write one row per configuration as CSV"},
     {"--html", "FILE", AT_OPTION_TEXT, SHOWING, FIELD(html),
      .help = "Write the report as one page, with charts"},
+    {"--t4", "FILE", AT_OPTION_TEXT, SHOWING, FIELD(t4),
+     .help = "Write the result as T4, for other tuners' tools"},
     {"--header", "FILE", AT_OPTION_TEXT, TUNE, FIELD(header),
      .help = "Write the picks as a C header"},
     {"--record", "FILE", AT_OPTION_TEXT, TUNE, FIELD(record),

@@ -48,6 +48,7 @@ struct at_options {
     const char *json;
     const char *csv;
     const char *html;
+    const char *t4;
     const char *header;
     const char *record;
     const char *depfile;

@@ -8,7 +8,8 @@
 #include "tuner/cli/command.h"
 #include "tuner/cli/console.h"
 #include "tuner/cli/output.h"
-#include "tuner/results/json.h"
+#include "tuner/foreign/foreign.h"
+#include "tuner/foreign/t4.h"
 
 static const struct {
     const char *option;
@@ -16,7 +17,8 @@ static const struct {
     char *(*render)(const at_result *result);
 } forms[] = {{"--json", offsetof(at_options, json), at_report_json},
              {"--csv", offsetof(at_options, csv), at_report_csv},
-             {"--html", offsetof(at_options, html), at_report_html}};
+             {"--html", offsetof(at_options, html), at_report_html},
+             {"--t4", offsetof(at_options, t4), at_report_t4}};
 
 static at_output output_of(const at_options *options, size_t form)
 {
@@ -60,7 +62,7 @@ static at_status show(const at_result *result, const at_options *options, at_err
 static at_status compare(const at_result *first, const at_options *options, at_error *error)
 {
     at_result *second = NULL;
-    AT_TRY(at_result_load(options->operands.items[1], &second, error));
+    AT_TRY(at_any_result_load(options->operands.items[1], &second, error));
     char *text = at_report_comparison((const at_result *[]){first, second}, options->operands.items,
                                       at_wants_colour(STDOUT_FILENO));
     at_result_free(second);
@@ -75,7 +77,7 @@ static at_status run_report(const at_options *options, at_error *error)
     }
     AT_TRY(check_outputs(options, error));
     at_result *result = NULL;
-    AT_TRY(at_result_load(options->operands.items[0], &result, error));
+    AT_TRY(at_any_result_load(options->operands.items[0], &result, error));
     const at_status status = options->operands.count > 1 ? compare(result, options, error)
                                                          : show(result, options, error);
     at_result_free(result);
@@ -90,6 +92,7 @@ const at_command at_report_command = {
     .most_operands = 2,
     .summary = "Show a saved result again, or compare two; no GPU",
     .description =
-        "Shows a result that --json wrote, or a file of a results folder. Given two, such\n"
-        "as those of two GPUs, it says what each one's pick costs on the other.\n",
+        "Shows a result that --json wrote, a file of a results folder, a Kernel Tuner\n"
+        "cache or a T4 file. Given two, such as those of two GPUs, it says what each\n"
+        "one's pick costs on the other.\n",
     .run = run_report};

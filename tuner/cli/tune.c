@@ -5,10 +5,11 @@
 #include "tuner/cli/command.h"
 #include "tuner/cli/console.h"
 #include "tuner/cli/shipping.h"
+#include "tuner/foreign/t4.h"
 #include "tuner/report/report.h"
 #include "tuner/results/store.h"
 
-enum { JSON, CSV, HTML, RECORD, HEADER, DEPFILE, OUTPUT_COUNT };
+enum { JSON, CSV, HTML, T4, RECORD, HEADER, DEPFILE, OUTPUT_COUNT };
 
 typedef struct {
     const at_options *options;
@@ -79,6 +80,8 @@ static char *render(const tuning *run, size_t output)
         return at_report_csv(run->result);
     case HTML:
         return at_report_html(run->result);
+    case T4:
+        return at_report_t4(run->result);
     default:
         return at_recorder_to_csv(run->bench.job.recorder, run->result);
     }
@@ -148,6 +151,7 @@ static at_status run_tune(const at_options *options, at_error *error)
                   .outputs = {[JSON] = {"--json", options->json, false},
                               [CSV] = {"--csv", options->csv, false},
                               [HTML] = {"--html", options->html, false},
+                              [T4] = {"--t4", options->t4, false},
                               [RECORD] = {"--record", options->record, false},
                               [HEADER] = {"--header", options->header, true},
                               [DEPFILE] = {"--depfile", options->depfile, false}}};

@@ -36,3 +36,5 @@ const at_value *at_json_to_values(at_arena *arena, const json_t *json, const cha
 char *at_json_write(const json_t *json);
 /* AT_BAD_INPUT, with the line and column, unless the file is JSON. */
 at_status at_json_load(const char *path, json_t **json, at_error *error);
+/* The same for a file that has been read. */
+at_status at_json_parse(const char *path, const at_text *text, json_t **json, at_error *error);

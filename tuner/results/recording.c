@@ -170,22 +170,35 @@ static const char *stem_of(at_arena *arena, const char *path)
     return stem;
 }
 
-at_status at_recording_load(const char *path, at_recording **recording, at_error *error)
+void at_recording_set_path(at_recording *recording, const char *path)
+{
+    recording->path = at_arena_text(&recording->arena, path);
+    recording->name = stem_of(&recording->arena, path);
+}
+
+at_status at_recording_parse(const char *path, const at_text *text, at_recording **recording,
+                             at_error *error)
 {
     at_recording *read = at_allocate(1, sizeof *read);
-    read->path = at_arena_text(&read->arena, path);
-    read->name = stem_of(&read->arena, path);
-    at_text text = {0};
-    at_status status = at_file_read(path, LARGEST_RECORDING_BYTES, &text, error);
-    if (status == AT_OK) {
-        status = parse(read, &text, error);
-    }
-    free(text.data);
+    at_recording_set_path(read, path);
+    const at_status status = parse(read, text, error);
     if (status != AT_OK) {
         at_recording_free(read);
         read = NULL;
     }
     *recording = read;
+    return status;
+}
+
+at_status at_recording_load(const char *path, at_recording **recording, at_error *error)
+{
+    *recording = NULL;
+    at_text text = {0};
+    at_status status = at_file_read(path, LARGEST_RECORDING_BYTES, &text, error);
+    if (status == AT_OK) {
+        status = at_recording_parse(path, &text, recording, error);
+    }
+    free(text.data);
     return status;
 }
 

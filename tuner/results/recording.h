@@ -45,6 +45,11 @@ typedef struct {
 /* Problems and configurations come in the order of their first rows. A bad file is AT_BAD_INPUT,
  * with the line and column. */
 at_status at_recording_load(const char *path, at_recording **recording, at_error *error);
+/* The same for a file that has been read. */
+at_status at_recording_parse(const char *path, const at_text *text, at_recording **recording,
+                             at_error *error);
+/* Sets its path, and the name that follows from that. */
+void at_recording_set_path(at_recording *recording, const char *path);
 void at_recording_free(at_recording *recording);
 
 /* Collects a run's samples. */

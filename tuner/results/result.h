@@ -65,6 +65,9 @@ typedef struct {
     at_arena arena; /* owns everything below, but for the two growable arrays */
     const char *name;
     bool replayed;
+    /* "Kernel Tuner cache" or "T4 file" when it only repeats what such a file says: it is then
+     * `replayed`, but there was no race. Otherwise NULL. */
+    const char *foreign;
     bool partial; /* the run was interrupted */
     at_gpu gpu;
 

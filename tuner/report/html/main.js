@@ -4,10 +4,11 @@ function showCharts(view) {
   hideTip();
   // Before any is measured, since they share rows.
   byId("map").hidden = !view.pick || view.axes.length === 0;
-  byId("finalists").hidden = byId("counters").hidden = !view.pick;
+  byId("finalists").hidden = !view.pick || Boolean(result.foreign);
+  byId("counters").hidden = !view.pick;
   if (!view.pick) return;
   if (view.axes.length > 0) showHeatMap(view);
-  showFinalists(view);
+  if (!result.foreign) showFinalists(view);
   showCounters(view);
 }
 

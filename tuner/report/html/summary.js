@@ -128,16 +128,18 @@ function showMethod({ size }) {
       `${name}=${size.configs[0].params[index]}`)
     .filter(Boolean);
   byId("method-facts").replaceChildren(...facts([
-    ["Samples", result.source === "replay" ? "drawn from a recording" : "CUDA events, on the GPU"],
+    ["Times", result.foreign && `as a ${result.foreign} states them`],
+    ["Samples", !result.foreign &&
+      (result.source === "replay" ? "drawn from a recording" : "CUDA events, on the GPU")],
     ["GPU", gpuText() + (device.multiprocessors ? `, ${device.multiprocessors} SMs` : "")],
     ["CUDA", [made.driver && `driver ${made.driver}`, made.runtime && `runtime ${made.runtime}`]
       .filter(Boolean).join(", ")],
     ["Compiler", [made.compiler, ...made.flags].filter(Boolean).join(" ")],
     ["Outputs", VERIFICATION_TEXTS.get(made.verification) ?? made.verification ?? "not checked"],
     ["Cache", CACHE_TEXTS.get(made.cache) ?? made.cache],
-    ["Search", [made.strategy, `seed ${made.seed}`].filter(Boolean).join(", ")],
+    ["Search", !result.foreign && [made.strategy, `seed ${made.seed}`].filter(Boolean).join(", ")],
     ["Held fixed", fixed.join(" ")],
-    ["Margin", marginText()],
+    ["Margin", !result.foreign && marginText()],
     ["Whole run", isKnown(result.elapsed_s) && `${result.elapsed_s.toFixed(1)} s`],
     ["autotune", made.autotune],
   ]));
