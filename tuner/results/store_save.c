@@ -91,7 +91,8 @@ static at_status trim_entry(const at_store *store, const at_result *result,
 {
     const at_store_request *request = &store->request;
     json_t *space = NULL;
-    AT_TRY(at_stored_space_create(request->spec, size->sizes, request->gpu, &space, error));
+    AT_TRY(at_stored_space_create(request->spec, size->sizes, request->gpu,
+                                  at_size_tried(size) >= size->space_count, &space, error));
     remove_keys(entry, (const char *[]){"reused", "configs", NULL});
     at_json_set(entry, "space", space);
     at_json_set(entry, "limits",

@@ -49,10 +49,12 @@ static at_status checksum(const at_spec *spec, const at_value *sizes, const at_g
 }
 
 at_status at_stored_space_create(const at_spec *spec, const at_value *sizes, const at_gpu *gpu,
-                                 json_t **json, at_error *error)
+                                 bool whole, json_t **json, at_error *error)
 {
-    json_t *sum = NULL;
-    AT_TRY(checksum(spec, sizes, gpu, NULL, &sum, error));
+    json_t *sum = json_null();
+    if (whole) {
+        AT_TRY(checksum(spec, sizes, gpu, NULL, &sum, error));
+    }
     json_t *lists = json_object();
     for (size_t i = 0; i < spec->parameter_count; i++) {
         const at_parameter *parameter = &spec->parameters[i];

@@ -6,8 +6,10 @@
 
 #include "tuner/spec/spec.h"
 
+/* Only a space that was tried `whole` can be added to, so only that one gets its checksum, which
+ * takes seconds for millions of configurations. */
 at_status at_stored_space_create(const at_spec *spec, const at_value *sizes, const at_gpu *gpu,
-                                 json_t **json, at_error *error);
+                                 bool whole, json_t **json, at_error *error);
 
 /* Is each of the values in its parameter's stored list? */
 bool at_stored_space_lists(const json_t *json, const at_spec *spec, const at_value *params);
