@@ -12,6 +12,14 @@
     X(cuFuncGetAttribute)                          \
     X(cuFuncSetAttribute)                          \
     X(cuLaunchKernelEx)                            \
+    X(cuMemAddressFree)                            \
+    X(cuMemAddressReserve)                         \
+    X(cuMemCreate)                                 \
+    X(cuMemGetAllocationGranularity)               \
+    X(cuMemMap)                                    \
+    X(cuMemRelease)                                \
+    X(cuMemSetAccess)                              \
+    X(cuMemUnmap)                                  \
     X(cuModuleGetFunction)                         \
     X(cuModuleGetGlobal)                           \
     X(cuModuleLoadData)                            \

@@ -7,6 +7,8 @@
 /* Starting includes cuInit, which is slow where the driver is not resident. */
 #define STARTING_PATIENCE_S 120.0
 
+enum { MOST_ATTEMPTS = 5 };
+
 at_client at_client_create(int device)
 {
     at_client self = {.device = device};
@@ -180,6 +182,10 @@ at_status at_client_ask(at_client *self, at_exchange *call, at_error *error)
 {
     AT_TRY(prepare_worker(self, error));
     AT_TRY(ask(self, call, error));
+    for (int attempt = 1; call->reply.try_another && attempt < MOST_ATTEMPTS; attempt++) {
+        AT_TRY(prepare_worker(self, error));
+        AT_TRY(ask(self, call, error));
+    }
     /* A worker that was gone before it heard the request did not die of it. */
     if (self->connection.unheard) {
         AT_TRY(prepare_worker(self, error));

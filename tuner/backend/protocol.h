@@ -43,7 +43,8 @@ typedef struct {
 typedef struct {
     at_status status;
     char message[1024];
-    uint32_t spent; /* the worker's context is ruined or suspect, and it must be replaced */
+    uint32_t spent;       /* the worker's context is ruined or suspect, and it must be replaced */
+    uint32_t try_another; /* it is spent by chance, and its replacement may do better */
     uint32_t gated;
     at_gpu gpu;
     int device_count;

@@ -16,6 +16,9 @@
 static at_status compile(at_job *job, at_error *error)
 {
     const at_unit *unit = &job->unit;
+    if (at_ends_with(unit->source_path, ".cubin")) {
+        return at_prebuilt_read(job, error);
+    }
     AT_TRY(at_flags_read(unit, &job->flags, error));
     AT_TRY(at_sources_read(unit, &job->flags.include_dirs, &job->sources, error));
     const char *path = job->sources.files.items[0].path;

@@ -28,6 +28,8 @@ void at_job_note_file(at_job *job, const char *path, const char *toolkit);
  * missing, AT_BAD_INPUT when it refuses a flag, AT_NO_RESULT when it crashes. */
 at_status at_nvrtc_compile(at_job *job, at_error *error);
 at_status at_nvcc_compile(at_job *job, at_error *error);
+/* For a source that is a cubin. */
+at_status at_prebuilt_read(at_job *job, at_error *error);
 
 /* Turns the log into the failure that at_pool_result describes, or gives AT_OK. */
 at_status at_diagnose(at_job *job, at_error *error);

@@ -46,6 +46,7 @@ static at_status run_stages(at_tuning *tuning, at_error *error)
     AT_TRY(at_contest(tuning, error));
     at_warn_of_conditions(tuning);
     at_warn_of_outcome(tuning);
+    at_captured_warn(tuning);
     AT_TRY(at_count(tuning, error));
     at_remember_finished(tuning);
     return AT_OK;

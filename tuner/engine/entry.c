@@ -90,6 +90,7 @@ static at_status plan(at_tuning *tuning, at_entry *entry, at_error *error)
     }
     at_strings_free(&warnings);
     AT_TRY(status);
+    at_captured_set_tolerances(tuning, entry);
     return submit(tuning, entry, error);
 }
 

@@ -184,6 +184,7 @@ static at_status explore(exploration *self, at_error *error)
     }
     AT_TRY(at_tuning_add_reference(tuning, tuning->entries.items[0]->config.params, error));
     AT_TRY(at_tuning_begin(tuning, error));
+    AT_TRY(at_captured_reproduce(tuning, error));
     bool suggested = false;
     while (self->checked < tuning->entries.count) {
         if (is_time_up(self)) {

@@ -67,6 +67,7 @@ typedef struct {
     double explored_by_s; /* the earlier deadline of exploring */
     double fastest_us;    /* for the progress bar; NaN until one is timed */
 
+    bool tolerant; /* a captured launch differs from itself */
     at_entry *best;
     bool out_of_time; /* a time limit left configurations untried */
     bool unresolved;
@@ -127,6 +128,12 @@ void at_conclude(at_tuning *tuning);
 
 /* leads.c: writes distinct configurations of the space that won elsewhere, the likeliest first. */
 size_t at_find_leads(const at_tuning *tuning, at_config_id *out, size_t capacity);
+
+/* captured.c; each does nothing for a spec that was not captured. */
+void at_captured_set_tolerances(const at_tuning *tuning, at_entry *entry);
+/* AT_NO_RESULT unless the original launch gives the captured output again. */
+at_status at_captured_reproduce(at_tuning *tuning, at_error *error);
+void at_captured_warn(const at_tuning *tuning);
 
 /* warnings.c */
 /* What the GPU did so far, while it warmed up, does not count. */

@@ -132,9 +132,9 @@ int at_block_axis(const char *parameter_name)
 
 const char *at_warning_kind_name(at_warning_kind kind)
 {
-    static const char *const names[AT_WARNING_OTHER + 1] = {"shared_gpu", "clocks",  "short_kernel",
-                                                            "unresolved", "no_gate", "debug_build",
-                                                            "spec",       "other"};
+    static const char *const names[AT_WARNING_OTHER + 1] = {
+        "shared_gpu", "clocks",   "short_kernel",    "unresolved", "no_gate", "debug_build",
+        "spec",       "captured", "shape_dependent", "tolerant",   "other"};
     return names[kind];
 }
 

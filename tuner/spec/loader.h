@@ -56,6 +56,7 @@ at_status at_read_conditions(at_loader *loader);
 at_status at_read_steps(at_loader *loader);
 at_status at_read_zero(at_loader *loader);
 at_status at_read_compilation(at_loader *loader);
+at_status at_read_capture(at_loader *loader);
 at_status at_read_verify(at_loader *loader);
 void at_take_fingerprints(at_loader *loader);
 

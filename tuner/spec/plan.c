@@ -250,7 +250,7 @@ at_status at_plan_create(at_arena *arena, const at_spec *spec, const at_value *s
     const at_recipe *recipe = spec->recipe;
     at_value *slots = at_recipe_slots(arena, spec, sizes, params, gpu);
     at_planner planner = {arena, recipe, slots, NULL, warnings, error};
-    *plan = (at_plan){.unit = recipe->unit, .verify = spec->verify};
+    *plan = (at_plan){.unit = recipe->unit, .verify = spec->verify, .captured = spec->captured};
     return plan_steps(&planner, recipe->steps, recipe->step_count, gpu, plan);
 }
 

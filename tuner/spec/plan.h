@@ -34,6 +34,7 @@ typedef struct {
     bool zeroed;    /* cleared inside the timed span */
     /* With AT_VERIFY_FILES, what it must hold afterwards; a NULL path for a buffer not compared. */
     at_fill expected;
+    uint64_t address; /* where it must lie on the GPU; 0: anywhere */
 } at_buffer;
 
 /* A buffer's address goes into an argument's bytes at this offset. */
@@ -102,8 +103,9 @@ typedef struct {
     size_t symbol_count;
 
     at_verify_kind verify;
-    double rtol; /* NaN: the type's default */
-    double atol; /* NaN: follows the data's scale */
+    bool captured; /* outputs whose bits are as expected pass, whatever they are */
+    double rtol;   /* NaN: the type's default */
+    double atol;   /* NaN: follows the data's scale */
     const at_variable *variables;
     size_t variable_count;
 

@@ -155,7 +155,10 @@ static at_status plan_fill(const at_planner *planner, const at_fill_recipe *reci
 at_status at_plan_buffer(const at_planner *planner, const at_buffer_recipe *recipe,
                          at_buffer *buffer)
 {
-    *buffer = (at_buffer){.name = recipe->name, .role = recipe->role, .zeroed = recipe->zeroed};
+    *buffer = (at_buffer){.name = recipe->name,
+                          .role = recipe->role,
+                          .zeroed = recipe->zeroed,
+                          .address = recipe->address};
     AT_TRY(at_plan_type(planner, &recipe->type, &buffer->type));
     int64_t count = 0;
     AT_TRY(at_expr_integer(recipe->count, planner->slots, &count, NULL, planner->error));

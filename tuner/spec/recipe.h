@@ -52,6 +52,7 @@ typedef struct {
     const at_expr *count;
     at_fill_recipe fill;
     at_fill_recipe expected;
+    uint64_t address;         /* 0: anywhere */
     bool zeroed;              /* named by `zero` */
     const at_expr *zero_when; /* NULL: always */
 } at_buffer_recipe;

@@ -220,15 +220,57 @@ cudaError_t at_buffers_keep_as_expected(at_buffers *buffers, const at_stream *st
     return cudaSuccess;
 }
 
+/* Placed buffers may lie closer than two guards. The gap goes to the lower one's guard first. */
+static uint64_t room_for_guard(const at_plan *plan, const at_buffer *buffer, bool after)
+{
+    uint64_t room = AT_GUARD_BYTES;
+    for (size_t i = 0; buffer->address && i < plan->buffer_count; i++) {
+        const at_buffer *lower = after ? buffer : &plan->buffers[i];
+        const at_buffer *upper = after ? &plan->buffers[i] : buffer;
+        if (lower->address && lower->address < upper->address) {
+            const uint64_t taken =
+                lower->address + at_buffer_bytes(lower) + (after ? 0 : AT_GUARD_BYTES);
+            room = AT_MIN(room, upper->address - AT_MIN(taken, upper->address));
+        }
+    }
+    return room;
+}
+
 at_guards at_buffers_guards(const at_buffers *buffers, const at_plan *plan)
 {
-    at_guards guards = {{0}};
+    at_guards guards = {0};
     for (size_t i = 0; i < plan->buffer_count; i++) {
-        unsigned char *start = buffers->slots[i].allocation;
-        guards.starts[2 * i] = start;
-        guards.starts[2 * i + 1] = start + AT_GUARD_BYTES + at_buffer_bytes(&plan->buffers[i]);
+        const at_buffer *buffer = &plan->buffers[i];
+        unsigned char *data = (unsigned char *)buffers->slots[i].allocation + AT_GUARD_BYTES;
+        guards.lengths[2 * i] = (unsigned short)room_for_guard(plan, buffer, false);
+        guards.lengths[2 * i + 1] = (unsigned short)room_for_guard(plan, buffer, true);
+        guards.starts[2 * i] = data - guards.lengths[2 * i];
+        guards.starts[2 * i + 1] = data + at_buffer_bytes(buffer);
     }
     return guards;
+}
+
+cudaError_t at_buffers_place(at_buffers *buffers, const at_stream *stream, const at_plan *plan)
+{
+    if (!plan->captured || buffers->mapping.mapped.count > 0) {
+        return cudaSuccess;
+    }
+    const cudaError_t code =
+        at_mapping_create(&buffers->mapping, &stream->driver, plan, AT_GUARD_BYTES);
+    if (code != cudaSuccess) {
+        at_mapping_free(&buffers->mapping, &stream->driver);
+        return code;
+    }
+    for (size_t i = 0; i < plan->buffer_count; i++) {
+        at_slot *slot = &buffers->slots[i];
+        const uint64_t start = plan->buffers[i].address - AT_GUARD_BYTES;
+        if (plan->buffers[i].address) {
+            memcpy(&slot->allocation, &start, sizeof slot->allocation);
+            slot->capacity_bytes = at_buffer_bytes(&plan->buffers[i]);
+            slot->placed = true;
+        }
+    }
+    return cudaSuccess;
 }
 
 void at_buffers_distrust(at_buffers *buffers)
@@ -238,11 +280,12 @@ void at_buffers_distrust(at_buffers *buffers)
     }
 }
 
-void at_buffers_free(at_buffers *buffers)
+void at_buffers_free(at_buffers *buffers, const at_stream *stream)
 {
+    at_mapping_free(&buffers->mapping, &stream->driver);
     for (size_t i = 0; i < AT_MOST_BUFFERS; i++) {
-        void *const owned[] = {buffers->slots[i].allocation, buffers->slots[i].original,
-                               buffers->slots[i].expected.data};
+        void *const owned[] = {buffers->slots[i].placed ? NULL : buffers->slots[i].allocation,
+                               buffers->slots[i].original, buffers->slots[i].expected.data};
         for (size_t j = 0; j < AT_COUNT(owned); j++) {
             if (owned[j]) {
                 cudaFree(owned[j]);

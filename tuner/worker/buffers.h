@@ -3,12 +3,14 @@
 #pragma once
 
 #include "tuner/backend/backend.h"
+#include "tuner/worker/mapping.h"
 #include "tuner/worker/pulse.h"
 #include "tuner/worker/stream.h"
 
 typedef struct {
     void *allocation; /* a guard, the data, a guard */
     size_t capacity_bytes;
+    bool placed;      /* it lies in the mapping, which owns it */
     void *original;   /* the contents of the file that fills it */
     at_view view;     /* what it holds now; `data` is NULL while that is unknown */
     at_view expected; /* the reference's output; `data` is NULL without one */
@@ -17,6 +19,7 @@ typedef struct {
 typedef struct {
     uint32_t seed;
     at_slot slots[AT_MOST_BUFFERS];
+    at_mapping mapping;
     /* The digest of the `in` buffers as they were filled, once it is known. */
     bool inputs_digested;
     at_u64 input_digest;
@@ -27,6 +30,10 @@ typedef struct {
 
 size_t at_buffer_bytes(const at_buffer *buffer);
 bool at_buffer_is_compared(const at_buffer *buffer);
+
+/* Maps the buffers that must lie at given addresses, unless that is done. See at_mapping_create.
+ */
+cudaError_t at_buffers_place(at_buffers *buffers, const at_stream *stream, const at_plan *plan);
 
 /* Makes room for the plan and reads its files; not behind a gate. If the GPU has too little memory,
  * the verdict is `refused`, with the figures. */
@@ -46,4 +53,4 @@ at_guards at_buffers_guards(const at_buffers *buffers, const at_plan *plan);
 
 /* Nothing in them is to be trusted: the next restore writes everything. */
 void at_buffers_distrust(at_buffers *buffers);
-void at_buffers_free(at_buffers *buffers);
+void at_buffers_free(at_buffers *buffers, const at_stream *stream);

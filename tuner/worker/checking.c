@@ -7,125 +7,132 @@
 #include "tuner/worker/requests.h"
 
 /* Restores the buffers, and learns what must be unchanged afterwards. */
-static bool stage(at_bench *bench, at_runnable *runnable, bool is_reference, at_verdict *verdict)
+static bool stage(at_rig *rig, at_runnable *runnable, bool is_reference, at_verdict *verdict)
 {
-    at_buffers *buffers = &bench->buffers;
-    if (!at_bench_succeeded(bench, at_bench_stage(bench, runnable, &bench->lanes[0], false),
-                            verdict)) {
+    at_buffers *buffers = &rig->buffers;
+    if (!at_rig_succeeded(rig, at_rig_stage(rig, runnable, &rig->lanes[0], false), verdict)) {
         return false;
     }
     if (!buffers->inputs_digested) {
         buffers->inputs_digested =
-            at_bench_digest(bench, runnable, at_inspect_inputs, &buffers->input_digest, verdict);
+            at_rig_digest(rig, runnable, at_inspect_inputs, &buffers->input_digest, verdict);
     }
     /* A reference is about to write the copies. */
     if (!buffers->copies_digested && !is_reference) {
         buffers->copies_digested =
-            at_bench_digest(bench, runnable, at_inspect_copies, &buffers->copies_digest, verdict);
+            at_rig_digest(rig, runnable, at_inspect_copies, &buffers->copies_digest, verdict);
     }
     runnable->input_digest = buffers->input_digest;
     return verdict->status == AT_CONFIG_OK;
 }
 
-static cudaError_t enqueue_inspection(at_bench *bench, const at_runnable *runnable, at_lane *lane)
+static cudaError_t enqueue_inspection(at_rig *rig, const at_runnable *runnable, at_lane *lane)
 {
-    AT_CUDA_TRY(at_inspect_outputs(runnable, &bench->stream, &bench->buffers, bench->findings));
+    AT_CUDA_TRY(at_inspect_outputs(runnable, &rig->stream, &rig->buffers, rig->findings));
     AT_CUDA_TRY(
-        at_inspect_inputs(&runnable->sent.plan, &bench->stream, &bench->buffers, bench->findings));
-    return at_bench_publish(bench, runnable, lane);
+        at_inspect_inputs(&runnable->sent.plan, &rig->stream, &rig->buffers, rig->findings));
+    return at_rig_publish(rig, runnable, lane);
 }
 
-static cudaError_t enqueue_launch(at_bench *bench, const at_runnable *runnable, bool is_reference,
+static cudaError_t enqueue_launch(at_rig *rig, const at_runnable *runnable, bool is_reference,
                                   at_lane *lane)
 {
-    AT_CUDA_TRY(at_bench_time(bench, runnable, lane));
+    AT_CUDA_TRY(at_rig_time(rig, runnable, lane));
     if (is_reference) {
         /* It is then compared with itself, which finds NaN and what it left unwritten. */
-        AT_CUDA_TRY(
-            at_buffers_keep_as_expected(&bench->buffers, &bench->stream, &runnable->sent.plan));
+        AT_CUDA_TRY(at_buffers_keep_as_expected(&rig->buffers, &rig->stream, &runnable->sent.plan));
     }
-    return enqueue_inspection(bench, runnable, lane);
+    return enqueue_inspection(rig, runnable, lane);
 }
 
 /* Sets the absolute tolerances. Returns whether a test failed that a wider one may now pass. */
-static bool learn_tolerances(const at_bench *bench, at_runnable *runnable,
-                             const at_findings *findings)
+static bool learn_tolerances(const at_rig *rig, at_runnable *runnable, const at_findings *findings)
 {
     bool worth_again = false;
     for (size_t test = 0; test < at_test_count(runnable); test++) {
-        const double atol = at_absolute_tolerance(
-            &runnable->sent.plan, at_test_precision(runnable, &bench->buffers, test),
-            &findings->tests[test]);
+        const double atol = at_absolute_tolerance(&runnable->sent.plan,
+                                                  at_test_precision(runnable, &rig->buffers, test),
+                                                  &findings->tests[test]);
         worth_again |= findings->tests[test].failures > 0 && atol > runnable->atols[test];
         runnable->atols[test] = atol;
     }
     return worth_again;
 }
 
-static void launch_and_judge(at_bench *bench, at_runnable *runnable, bool is_reference,
+static void launch_and_judge(at_rig *rig, at_runnable *runnable, bool is_reference,
                              double timeout_s, at_check *check)
 {
     at_verdict *verdict = &check->verdict;
-    at_lane *lane = &bench->lanes[0];
+    at_lane *lane = &rig->lanes[0];
     const at_findings *findings = &lane->published->findings;
     /* The data's scale is not known before the first look, which is therefore the strictest. */
-    learn_tolerances(bench, runnable, &(at_findings){0});
-    if (!stage(bench, runnable, is_reference, verdict) ||
-        !at_bench_succeeded(bench, enqueue_launch(bench, runnable, is_reference, lane), verdict) ||
-        !at_bench_await_launch(bench, lane, timeout_s, verdict) ||
-        !at_bench_await_findings(bench, lane, verdict)) {
+    learn_tolerances(rig, runnable, &(at_findings){0});
+    if (!stage(rig, runnable, is_reference, verdict) ||
+        !at_rig_succeeded(rig, enqueue_launch(rig, runnable, is_reference, lane), verdict) ||
+        !at_rig_await_launch(rig, lane, timeout_s, verdict) ||
+        !at_rig_await_findings(rig, lane, verdict)) {
         return;
     }
     check->time_us = fmax(at_lane_time_us(lane), 0);
-    if (learn_tolerances(bench, runnable, findings) &&
-        (!at_bench_succeeded(bench, enqueue_inspection(bench, runnable, lane), verdict) ||
-         !at_bench_await_findings(bench, lane, verdict))) {
+    if (learn_tolerances(rig, runnable, findings) &&
+        (!at_rig_succeeded(rig, enqueue_inspection(rig, runnable, lane), verdict) ||
+         !at_rig_await_findings(rig, lane, verdict))) {
         return;
     }
-    at_judge(runnable, &bench->buffers, findings, true, verdict);
+    at_judge(runnable, &rig->buffers, findings, true, verdict);
     /* A stray write may have reached more than the guard. */
-    bench->spent |= findings->guard_complement != 0;
+    rig->spent |= findings->guard_complement != 0;
     runnable->output_digest = findings->output_digest;
 }
 
-at_status at_bench_check(at_bench *bench, at_runnable *runnable, bool is_reference,
-                         double timeout_s, at_check *check, at_error *error)
+at_status at_rig_check(at_rig *rig, at_runnable *runnable, bool is_reference, double timeout_s,
+                       at_check *check, at_error *error)
 {
     at_verdict *verdict = &check->verdict;
     runnable->verified = false;
-    const cudaError_t code =
-        at_runnable_load(runnable, &bench->stream, bench->modules.items, &bench->arena, check);
-    if (!at_bench_succeeded(bench, code, verdict) || verdict->status != AT_CONFIG_OK) {
+    const cudaError_t placed = at_buffers_place(&rig->buffers, &rig->stream, &runnable->sent.plan);
+    if (placed == cudaErrorAlreadyMapped) {
+        rig->misplaced = rig->spent = true;
+        at_verdict_set(verdict, AT_CONFIG_LAUNCH_FAILED,
+                       "its memory cannot be restored, since the driver has other uses for the "
+                       "addresses that it had in the program");
+    }
+    if (verdict->status != AT_CONFIG_OK || !at_rig_succeeded(rig, placed, verdict)) {
         return AT_OK;
     }
-    AT_TRY(at_buffers_reserve(&bench->buffers, &runnable->sent.plan, is_reference, &bench->pulse,
+    const cudaError_t code =
+        at_runnable_load(runnable, &rig->stream, rig->modules.items, &rig->arena, check);
+    if (!at_rig_succeeded(rig, code, verdict) || verdict->status != AT_CONFIG_OK) {
+        return AT_OK;
+    }
+    AT_TRY(at_buffers_reserve(&rig->buffers, &runnable->sent.plan, is_reference, &rig->pulse,
                               verdict, error));
     if (verdict->status != AT_CONFIG_OK) {
         return AT_OK;
     }
-    launch_and_judge(bench, runnable, is_reference, timeout_s, check);
+    launch_and_judge(rig, runnable, is_reference, timeout_s, check);
     runnable->verified = verdict->status == AT_CONFIG_OK;
     if (!runnable->verified) {
         /* Launches before the one that was refused may still be running, for nobody knows how long.
          */
-        bench->spent |=
+        rig->spent |=
             verdict->status == AT_CONFIG_LAUNCH_FAILED && runnable->sent.plan.launch_count > 1;
-        at_bench_recover(bench, runnable);
+        at_rig_recover(rig, runnable);
     }
     return AT_OK;
 }
 
-at_status at_bench_ensure_checked(at_bench *bench, at_runnable *runnable, double timeout_s,
-                                  at_verdict *verdict, at_error *error)
+at_status at_rig_ensure_checked(at_rig *rig, at_runnable *runnable, double timeout_s,
+                                at_verdict *verdict, at_error *error)
 {
     if (runnable->verified) {
         /* Another plan that did not fit may have freed a buffer. */
-        return at_buffers_reserve(&bench->buffers, &runnable->sent.plan, false, &bench->pulse,
-                                  verdict, error);
+        return at_buffers_reserve(&rig->buffers, &runnable->sent.plan, false, &rig->pulse, verdict,
+                                  error);
     }
     at_check check = {0};
-    at_pulse_send(&bench->pulse);
-    AT_TRY(at_bench_check(bench, runnable, false, timeout_s, &check, error));
+    at_pulse_send(&rig->pulse);
+    AT_TRY(at_rig_check(rig, runnable, false, timeout_s, &check, error));
     *verdict = check.verdict;
     return AT_OK;
 }

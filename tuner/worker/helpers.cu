@@ -58,16 +58,17 @@ AT_DEVICE unsigned char guard_byte(unsigned guard, unsigned offset)
 // These two take one row of blocks per guard.
 extern "C" __global__ void at_write_guards(at_guards guards)
 {
-    AT_FOR_EACH (offset, AT_GUARD_BYTES) {
+    AT_FOR_EACH (offset, guards.lengths[blockIdx.y]) {
         guards.starts[blockIdx.y][offset] = guard_byte(blockIdx.y, offset);
     }
 }
 
 extern "C" __global__ void at_read_guards(at_guards guards, at_findings *findings)
 {
-    AT_FOR_EACH (offset, AT_GUARD_BYTES) {
+    AT_FOR_EACH (offset, guards.lengths[blockIdx.y]) {
         if (guards.starts[blockIdx.y][offset] != guard_byte(blockIdx.y, offset)) {
-            const at_u64 distance = blockIdx.y % 2 ? offset : AT_GUARD_BYTES - 1 - offset;
+            const at_u64 distance =
+                blockIdx.y % 2 ? offset : guards.lengths[blockIdx.y] - 1 - offset;
             atomicMax(&findings->guard_complement, ~AT_GUARD_CODE(distance, blockIdx.y));
         }
     }
@@ -83,6 +84,9 @@ extern "C" __global__ void at_compare(at_test test, at_view output, at_view expe
     at_run_test(test, [&](at_probe &probe, long long i) {
         const at_u64 got = at_load_bits(output.data, at_size_of(output.scalar), i);
         const at_u64 want = at_load_bits(expected.data, at_size_of(expected.scalar), i);
+        if (test.same_bits_pass && got == want) {
+            return true;
+        }
         at_notice_output(probe, got, output.scalar);
         if (AT_SCALAR_IS_REAL(output.scalar) || AT_SCALAR_IS_REAL(expected.scalar)) {
             return at_reals_agree(probe, as_real(got, output.scalar),

@@ -80,6 +80,7 @@ static at_test describe_test(const at_runnable *runnable, const at_buffers *buff
     return (at_test){.findings = findings,
                      .passed_digest = runnable->output_digest,
                      .has_passed = runnable->verified,
+                     .same_bits_pass = runnable->sent.plan.captured,
                      .index = (int)index,
                      .count = over == AT_NO_BUFFER ? 1 : buffers->slots[over].view.count};
 }

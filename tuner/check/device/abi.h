@@ -78,6 +78,7 @@ typedef struct {
 /* Guard 2b lies before buffer b, and guard 2b + 1 after it. */
 typedef struct {
     unsigned char *starts[2 * AT_MOST_GUARDED];
+    unsigned short lengths[2 * AT_MOST_GUARDED]; /* AT_GUARD_BYTES, or the gap to a neighbour */
 } at_guards;
 
 typedef struct {
@@ -85,8 +86,9 @@ typedef struct {
     /* Outputs with this digest have passed before, so testing them again is skipped. */
     at_u64 passed_digest;
     int has_passed;
-    int index;    /* of the test or the sum */
-    at_u64 count; /* of the indices to run over */
+    int same_bits_pass; /* even NaN: a program's memory holds more than its results */
+    int index;          /* of the test or the sum */
+    at_u64 count;       /* of the indices to run over */
     double rtol;
     double atol;
 } at_test;
