@@ -24,6 +24,7 @@ endif()
 
 include(cmake/Dependencies.cmake)
 include(cmake/Embed.cmake)
+include(cmake/Capture.cmake)
 include(cmake/Page.cmake)
 
 add_library(autotune_options INTERFACE)
@@ -34,8 +35,9 @@ target_compile_options(autotune_options INTERFACE
   -Wformat=2 -Wno-format-truncation -Wvla $<$<BOOL:${AUTOTUNE_WERROR}>:-Werror>)
 if(AUTOTUNE_SANITIZE)
   set(sanitize -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
-  target_compile_options(autotune_options INTERFACE ${sanitize})
-  target_link_options(autotune_options INTERFACE ${sanitize})
+  set(sanitize "$<$<NOT:$<BOOL:$<TARGET_PROPERTY:AUTOTUNE_UNSANITIZED>>>:${sanitize}>")
+  target_compile_options(autotune_options INTERFACE "${sanitize}")
+  target_link_options(autotune_options INTERFACE "${sanitize}")
 endif()
 
 # One static library per directory: autotune_NAME holds every C file there.
@@ -52,7 +54,7 @@ target_compile_definitions(autotune_base PRIVATE AT_BUILD_TOOLKIT="${toolkit_roo
 autotune_module(search search autotune_base autotune::gsl)
 
 autotune_module(metrics metrics autotune_base CUDA::cudart_static)
-target_include_directories(autotune_metrics SYSTEM PRIVATE metrics/shim)
+target_include_directories(autotune_metrics SYSTEM PRIVATE metrics/shim "${AUTOTUNE_CUPTI_INCLUDE_DIR}")
 
 autotune_module(spec tuner/spec autotune_search autotune_metrics autotune::yaml)
 file(GLOB kernels CONFIGURE_DEPENDS kernels/*.cu kernels/*.cuh kernels/*.yaml)
@@ -80,11 +82,14 @@ autotune_module(probe tuner/probe autotune_backend)
 autotune_embed_kernels(autotune_probe at_probe_files tuner/probe/kernels.cu DEPENDS tuner/probe/abi.h)
 set_source_files_properties(tuner/probe/cpu_loops.c PROPERTIES COMPILE_OPTIONS -O2)
 
+autotune_module(capture tuner/capture autotune_results)
+autotune_embed_injected(autotune_capture at_capture_files)
+
 file(GLOB cli_sources CONFIGURE_DEPENDS tuner/cli/*.c)
 add_executable(autotune ${cli_sources})
 target_link_libraries(autotune PRIVATE
   autotune_engine autotune_probe autotune_worker autotune_backend autotune_compile autotune_report
-  autotune_foreign)
+  autotune_foreign autotune_capture)
 add_executable(Autotune::autotune ALIAS autotune)
 
 if(AUTOTUNE_INSTALL)

@@ -8,6 +8,16 @@ if(NOT CUDAToolkit_FOUND)
     "https://developer.nvidia.com/cuda-downloads, or say where it is with -DCUDAToolkit_ROOT=DIR.")
 endif()
 
+# Some installs keep CUPTI's headers apart.
+find_path(AUTOTUNE_CUPTI_INCLUDE_DIR cupti_range_profiler.h
+  HINTS ${CUDAToolkit_INCLUDE_DIRS} "${CUDAToolkit_BIN_DIR}/../extras/CUPTI/include")
+mark_as_advanced(AUTOTUNE_CUPTI_INCLUDE_DIR)
+if(NOT AUTOTUNE_CUPTI_INCLUDE_DIR)
+  message(FATAL_ERROR
+    "autotune needs CUPTI's headers, which are part of the CUDA toolkit. From NVIDIA's repository: "
+    "apt-get install cuda-cupti-dev-${CUDAToolkit_VERSION_MAJOR}-${CUDAToolkit_VERSION_MINOR}")
+endif()
+
 function(autotune_find_library name header package)
   if(AUTOTUNE_STATIC)
     set(file "lib${name}.a")

@@ -12,7 +12,7 @@ layers=(
     "tuner/compile"
     "tuner/check tuner/results"
     "tuner/backend tuner/foreign tuner/report"
-    "tuner/worker tuner/probe"
+    "tuner/worker tuner/probe tuner/capture"
     "tuner/engine"
     "tuner/cli"
 )
@@ -25,7 +25,7 @@ for layer in "${layers[@]}"; do
     lower+=" $layer"
 done
 
-with_cuda="metrics tuner/worker tuner/compile tuner/probe"
+with_cuda="metrics tuner/worker tuner/compile tuner/probe tuner/capture"
 cuda_header='^(cuda|cupti|nvrtc|nvml|nvperf|nvJitLink|driver_types|vector_types)'
 
 # Is $1 one of the words in $2?

@@ -15,7 +15,8 @@ enum {
     AT_COMMAND_HEADER = 1 << 5,
     AT_COMMAND_VERIFY = 1 << 6,
     AT_COMMAND_REPORT = 1 << 7,
-    AT_COMMAND_PROBE = 1 << 8
+    AT_COMMAND_PROBE = 1 << 8,
+    AT_COMMAND_CAPTURE = 1 << 9
 };
 
 typedef struct at_options at_options;
@@ -42,6 +43,7 @@ extern const at_command at_header_command;
 extern const at_command at_verify_command;
 extern const at_command at_report_command;
 extern const at_command at_probe_command;
+extern const at_command at_capture_command;
 
 /* Every command, ending with NULL. */
 extern const at_command *const at_commands[];

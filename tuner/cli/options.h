@@ -57,6 +57,13 @@ struct at_options {
     bool fresh;
     bool allow_stale;
     bool require;
+
+    bool tune;
+    const char *kernel_pattern;
+    int64_t launch;
+    int64_t top;
+    int64_t max_mib;
+    const char *capture_directory;
 };
 
 typedef enum {

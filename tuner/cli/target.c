@@ -1,6 +1,10 @@
 /* The spec that a command line names, with the command line's changes. */
 #include "tuner/cli/target.h"
 
+#include <string.h>
+#include <sys/stat.h>
+
+#include "tuner/capture/folder.h"
 #include "tuner/spec/recipe.h"
 
 static at_overrides overrides_of(at_arena *arena, const at_options *options)
@@ -21,11 +25,29 @@ static at_overrides overrides_of(at_arena *arena, const at_options *options)
                           .compiler = (at_compiler_kind)at_choice_index(options->compiler)};
 }
 
+/* A built-in kernel's name means the kernel, even beside a folder of that name. */
+static bool names_folder(const char *target)
+{
+    struct stat info;
+    bool is_folder = stat(target, &info) == 0 && S_ISDIR(info.st_mode);
+    at_strings built_ins = at_spec_built_ins();
+    for (size_t i = 0; i < built_ins.count; i++) {
+        is_folder &= strcmp(built_ins.items[i], target) != 0;
+    }
+    at_strings_free(&built_ins);
+    return is_folder;
+}
+
 at_status at_target_load(const at_options *options, at_spec **spec, at_error *error)
 {
     at_arena arena = {0};
     const at_overrides overrides = overrides_of(&arena, options);
-    const at_status status = at_spec_load(options->operands.items[0], &overrides, spec, error);
+    const char *target = options->operands.items[0];
+    at_status status =
+        names_folder(target) ? at_folder_open(&arena, target, &target, error) : AT_OK;
+    if (status == AT_OK) {
+        status = at_spec_load(target, &overrides, spec, error);
+    }
     at_arena_free(&arena);
     return status;
 }

@@ -1,0 +1,114 @@
+/* A capture from start to end: stage, watch, choose the kernels to keep, and tidy up. */
+#include "tuner/capture/capture.h"
+
+#include <errno.h>
+#include <ftw.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "tuner/capture/folder.h"
+#include "tuner/capture/names.h"
+
+static const char *why_no_snapshot(at_arena *arena, const at_capture_request *request,
+                                   const at_watched_kernel *kernel)
+{
+    if (kernel->snapshot) {
+        return kernel->snapshot->declined[0] ? kernel->snapshot->declined : NULL;
+    }
+    if (kernel->graph_launches > 0) {
+        return "it is launched through a graph, which cannot be captured; launch it once directly";
+    }
+    if (request->launch > kernel->launches) {
+        return at_arena_format(arena, "there is no launch %ju: it has %ju", request->launch,
+                               kernel->launches);
+    }
+    return "no launch of it from the host could be watched";
+}
+
+void at_capture_save(const at_capture_request *request, at_capture *capture)
+{
+    size_t chosen = 0;
+    for (size_t i = 0; i < capture->kernels.count && chosen < request->most_kernels; i++) {
+        at_watched_kernel *kernel = &capture->kernels.items[i];
+        if (request->pattern && !at_name_matches(kernel->symbol, request->pattern)) {
+            continue;
+        }
+        chosen++;
+        at_error error;
+        kernel->reason = why_no_snapshot(&capture->arena, request, kernel);
+        if (!kernel->reason &&
+            at_folder_create(&capture->arena, kernel->snapshot, kernel->staged_at,
+                             request->directory, &kernel->folder, &error) != AT_OK) {
+            kernel->reason = at_arena_text(&capture->arena, error.message);
+        }
+        kernel->outcome = kernel->reason ? AT_KERNEL_DECLINED : AT_KERNEL_CAPTURED;
+    }
+    if (request->pattern && chosen == 0 && capture->kernels.count > 0) {
+        at_strings_add_once(&capture->warnings,
+                            "no kernel matches '%s'; give a part of one of the names listed",
+                            request->pattern);
+    }
+}
+
+static int remove_entry(const char *path, const struct stat *info, int kind, struct FTW *walk)
+{
+    (void)info;
+    (void)kind;
+    (void)walk;
+    remove(path);
+    return 0;
+}
+
+at_status at_capture_run(const at_capture_request *request, at_capture *capture, at_error *error)
+{
+    *capture = (at_capture){0};
+    const bool existed = at_file_exists(request->directory);
+    AT_TRY(at_directory_create(request->directory, error));
+    /* Beside the folders, so that a finished one is moved into place; by its absolute path, since
+     * the program may change its directory. */
+    char *real = realpath(request->directory, NULL);
+    char *staging = at_arena_format(&capture->arena, "%s/.staging-XXXXXX", real ? real : "");
+    const bool staged = real && mkdtemp(staging);
+    const int cause = errno;
+    free(real);
+    if (!staged) {
+        return at_fail(error, AT_SYSTEM,
+                       "cannot write in '%s': %s; choose another folder with --to",
+                       request->directory, strerror(cause));
+    }
+    const at_status status = at_capture_watch(request, staging, &capture->exit_status, error);
+    if (status == AT_OK) {
+        at_capture_read(staging, capture);
+        at_capture_save(request, capture);
+    }
+    nftw(staging, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+    if (!existed) {
+        /* Only succeeds if nothing was saved. */
+        rmdir(request->directory);
+    }
+    return status;
+}
+
+void at_capture_free(at_capture *capture)
+{
+    for (size_t i = 0; i < capture->kernels.count; i++) {
+        free(capture->kernels.items[i].shapes.items);
+    }
+    free(capture->kernels.items);
+    at_strings_free(&capture->warnings);
+    at_arena_free(&capture->arena);
+}
+
+double at_kernel_saved_us(const at_watched_kernel *kernel)
+{
+    for (size_t i = 0; kernel->outcome == AT_KERNEL_TUNED && i < kernel->shapes.count; i++) {
+        const at_shape_use *use = &kernel->shapes.items[i];
+        if (memcmp(&use->shape, &kernel->snapshot->shape, sizeof use->shape) == 0) {
+            return use->time_us * (1 - 1 / kernel->speedup);
+        }
+    }
+    return 0;
+}

@@ -1,0 +1,81 @@
+/* Watching a program, and what was learnt about its kernels. */
+#pragma once
+
+#include "base/error.h"
+#include "base/text.h"
+#include "tuner/capture/raw.h"
+
+typedef enum {
+    AT_KERNEL_LISTED,
+    AT_KERNEL_CAPTURED,
+    AT_KERNEL_DECLINED,
+    AT_KERNEL_TUNED,
+    AT_KERNEL_SHAPE_DEPENDENT,
+    AT_KERNEL_NOT_CHECKABLE
+} at_kernel_outcome;
+
+typedef struct {
+    at_raw_shape shape;
+    uint64_t launches;
+    double time_us;
+} at_shape_use;
+
+typedef struct {
+    const char *symbol;
+    const char *name; /* demangled */
+    uint64_t launches;
+    uint64_t graph_launches;
+    double time_us;
+    AT_ARRAY(at_shape_use) shapes; /* heaviest first */
+
+    at_kernel_outcome outcome;
+    const char *reason;
+
+    /* Its best snapshot, or a declined one, or NULL. */
+    const at_raw_launch *snapshot;
+    const char *staged_at;
+    const char *folder; /* once it is saved */
+
+    /* Once it is tuned. A shape that is tied with today's is not worth a change, and is not given.
+     */
+    uint64_t best_block[3];
+    double speedup;
+    bool tolerant;
+} at_watched_kernel;
+
+typedef struct {
+    const char *const *command; /* ends with NULL */
+    const char *directory;      /* for the folders; created if need be */
+    const char *pattern;        /* may be NULL */
+    uint64_t launch;            /* from 1; 0 leaves the choice to the library */
+    size_t most_kernels;
+    uint64_t limit_bytes; /* of one folder */
+} at_capture_request;
+
+typedef struct {
+    at_arena arena;
+    int exit_status;                     /* the program's, as a shell gives it */
+    AT_ARRAY(at_watched_kernel) kernels; /* heaviest first */
+    double time_us;                      /* of all of them */
+    at_strings warnings;
+} at_capture;
+
+/* Runs the program with our standard streams, and saves the chosen kernels' folders. The caller
+ * frees the capture, even on failure. */
+at_status at_capture_run(const at_capture_request *request, at_capture *capture, at_error *error);
+void at_capture_free(at_capture *capture);
+
+/* The steps of that. Reading passes over what is damaged, as a program that crashed may leave it.
+ */
+at_status at_capture_watch(const at_capture_request *request, const char *staging, int *exit_status,
+                           at_error *error);
+void at_capture_read(const char *staging, at_capture *capture);
+void at_capture_save(const at_capture_request *request, at_capture *capture);
+
+/* GPU time that the best shape would save over the launches with the captured shape. */
+double at_kernel_saved_us(const at_watched_kernel *kernel);
+
+/* The caller frees these texts. */
+char *at_capture_listing(const at_capture *capture);
+char *at_capture_verdicts(const at_capture *capture);
+char *at_capture_json(const at_capture *capture);

@@ -1,0 +1,225 @@
+/* Writes and checks a capture's folder. */
+#include "tuner/capture/folder.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <jansson.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/hash.h"
+#include "tuner/capture/names.h"
+#include "tuner/capture/spec_text.h"
+
+#define MANIFEST "capture.json"
+#define SPEC "spec.yaml"
+
+/* Part of the format: a file's hash is that of the hashes of its pieces of this size. */
+enum { PIECE_BYTES = 1 << 20, LONGEST_NAME = 48 };
+
+/* False, with errno set, if it cannot be read. */
+static bool hash_file(const char *path, at_hash *hash, json_int_t *size_bytes)
+{
+    FILE *file = fopen(path, "rbe");
+    if (!file) {
+        return false;
+    }
+    char *piece = at_allocate(PIECE_BYTES, 1);
+    at_text hashes = {0};
+    at_text_add(&hashes, "");
+    *size_bytes = 0;
+    for (size_t got = 0; (got = fread(piece, 1, PIECE_BYTES, file)) > 0;) {
+        at_text_add(&hashes, at_hash_bytes(piece, got).hex);
+        *size_bytes += (json_int_t)got;
+    }
+    *hash = at_hash_bytes(hashes.data, hashes.length);
+    const bool whole = !ferror(file);
+    free(hashes.data);
+    free(piece);
+    fclose(file);
+    return whole;
+}
+
+static at_status list_file(at_arena *arena, const char *directory, const char *name, json_t *files,
+                           at_error *error)
+{
+    at_hash hash;
+    json_int_t size_bytes = 0;
+    if (!hash_file(at_arena_format(arena, "%s/%s", directory, name), &hash, &size_bytes)) {
+        return at_fail(error, AT_SYSTEM, "its %s was not saved: %s", name, strerror(errno));
+    }
+    json_object_set_new(files, name,
+                        json_pack("{s:I, s:s}", "bytes", size_bytes, "hash", hash.hex));
+    return AT_OK;
+}
+
+static at_status list_files(at_arena *arena, const at_raw_launch *raw, const char *directory,
+                            json_t *files, at_error *error)
+{
+    AT_TRY(list_file(arena, directory, AT_RAW_CUBIN, files, error));
+    for (uint32_t i = 0; i < raw->region_count; i++) {
+        AT_TRY(list_file(arena, directory, at_arena_format(arena, "%u.before", i), files, error));
+        if (raw->regions[i].changed) {
+            AT_TRY(
+                list_file(arena, directory, at_arena_format(arena, "%u.after", i), files, error));
+        }
+    }
+    return AT_OK;
+}
+
+/* Takes `files` over. A name that is not UTF-8 becomes null. */
+static json_t *describe(const at_raw_launch *raw, const char *name, json_t *files)
+{
+    json_t *arguments = json_array();
+    for (uint32_t i = 0; i < raw->parameter_count; i++) {
+        at_text hex = {0};
+        at_text_add(&hex, "");
+        for (uint32_t j = 0; j < raw->sizes_bytes[i]; j++) {
+            at_text_format(&hex, "%02x", raw->arguments[raw->offsets_bytes[i] + j]);
+        }
+        json_array_append_new(arguments, json_string(hex.data));
+        free(hex.data);
+    }
+    const uint32_t *grid = raw->shape.grid;
+    const uint32_t *block = raw->shape.block;
+    return json_pack("{s:i, s:s, s:o?, s:o?, s:o?, s:I, s:[i,i,i], s:[i,i,i], s:i, s:o, s:o}",
+                     "format", AT_CAPTURE_FORMAT, "autotune", AT_VERSION, "kernel",
+                     json_string(name), "symbol", json_string(raw->kernel), "device",
+                     json_string(raw->device), "launch", (json_int_t)raw->launch, "grid", grid[0],
+                     grid[1], grid[2], "block", block[0], block[1], block[2], "shared_bytes",
+                     raw->shared_bytes, "arguments", arguments, "files", files);
+}
+
+/* Takes the text over. */
+static at_status write_private(at_arena *arena, const char *directory, const char *name, char *text,
+                               at_error *error)
+{
+    const char *path = at_arena_format(arena, "%s/%s", directory, name);
+    const at_status status = at_file_replace(path, text, strlen(text), error);
+    chmod(path, 0600);
+    free(text);
+    return status;
+}
+
+static at_status complete(at_arena *arena, const at_raw_launch *raw, const char *name,
+                          const char *stem, const char *staged_at, at_error *error)
+{
+    json_t *files = json_object();
+    const at_status listed = list_files(arena, raw, staged_at, files, error);
+    json_t *manifest = describe(raw, name, files);
+    char *text = json_dumps(manifest, JSON_INDENT(2));
+    json_decref(manifest);
+    char *line = at_format("%s\n", text ? text : "");
+    free(text);
+    AT_TRY(write_private(arena, staged_at, MANIFEST, line, error));
+    AT_TRY(listed);
+    unlink(at_arena_format(arena, "%s/" AT_RAW_LAUNCH, staged_at));
+    return write_private(arena, staged_at, SPEC, at_capture_spec_text(raw, name, stem), error);
+}
+
+at_status at_folder_create(at_arena *arena, const at_raw_launch *raw, const char *staged_at,
+                           const char *directory, const char **folder, at_error *error)
+{
+    char *name = at_demangle(raw->kernel);
+    char *whole_stem = at_name_stem(name);
+    const char *stem =
+        at_arena_format(arena, "%s%.*s", isalpha((unsigned char)whole_stem[0]) ? "" : "kernel",
+                        LONGEST_NAME, whole_stem);
+    const at_status status = complete(arena, raw, name, stem, staged_at, error);
+    free(whole_stem);
+    free(name);
+    AT_TRY(status);
+
+    /* Making the directory claims the name; renaming then replaces it, as it is empty. */
+    const char *path = at_arena_format(arena, "%s/%s", directory, stem);
+    for (unsigned number = 2; mkdir(path, 0700) != 0 && errno == EEXIST; number++) {
+        path = at_arena_format(arena, "%s/%s-%u", directory, stem, number);
+    }
+    if (rename(staged_at, path) != 0) {
+        return at_fail(error, AT_SYSTEM, "it cannot be saved as '%s': %s", path, strerror(errno));
+    }
+    *folder = path;
+    return AT_OK;
+}
+
+static at_status check_file(at_arena *arena, const char *folder, const char *name, json_t *listed,
+                            at_error *error)
+{
+    const char *path = at_arena_format(arena, "%s/%s", folder, name);
+    const char *listed_hash = NULL;
+    json_int_t listed_bytes = 0;
+    if (strchr(name, '/') ||
+        json_unpack(listed, "{s:I, s:s}", "bytes", &listed_bytes, "hash", &listed_hash) != 0) {
+        return at_fail(error, AT_BAD_INPUT,
+                       "'%s/" MANIFEST
+                       "' is damaged where it lists '%s'; capture the program again",
+                       folder, name);
+    }
+    at_hash hash;
+    json_int_t size_bytes = 0;
+    if (!hash_file(path, &hash, &size_bytes)) {
+        return at_fail(error, AT_BAD_INPUT, "cannot read '%s': %s; capture the program again", path,
+                       strerror(errno));
+    }
+    if (size_bytes != listed_bytes) {
+        return at_fail(error, AT_BAD_INPUT,
+                       "'%s' has %lld bytes, and %lld were captured; capture the program again",
+                       path, size_bytes, listed_bytes);
+    }
+    if (strcmp(hash.hex, listed_hash) != 0) {
+        return at_fail(error, AT_BAD_INPUT,
+                       "'%s' has changed since it was captured; capture the program again, or name "
+                       "the folder's " SPEC " to use it as it is",
+                       path);
+    }
+    return AT_OK;
+}
+
+static at_status check_manifest(at_arena *arena, const char *folder, const char *path,
+                                json_t *manifest, at_error *error)
+{
+    const json_int_t format = json_integer_value(json_object_get(manifest, "format"));
+    json_t *files = json_object_get(manifest, "files");
+    if (format > AT_CAPTURE_FORMAT) {
+        return at_fail_at(error, (at_place){.file = path},
+                          "this capture has format %lld, and this autotune reads up to %d; use a "
+                          "newer autotune, or capture the program again",
+                          format, AT_CAPTURE_FORMAT);
+    }
+    if (format < 1 || !json_object_get(files, AT_RAW_CUBIN)) {
+        return at_fail_at(error, (at_place){.file = path},
+                          "this does not describe a capture; capture the program again");
+    }
+    for (void *entry = json_object_iter(files); entry;
+         entry = json_object_iter_next(files, entry)) {
+        AT_TRY(check_file(arena, folder, json_object_iter_key(entry), json_object_iter_value(entry),
+                          error));
+    }
+    return AT_OK;
+}
+
+at_status at_folder_open(at_arena *arena, const char *folder, const char **spec_path,
+                         at_error *error)
+{
+    const char *path = at_arena_format(arena, "%s/" MANIFEST, folder);
+    if (!at_file_exists(path)) {
+        return at_fail(error, AT_BAD_INPUT,
+                       "'%s' is a folder without a " MANIFEST " that can be read; name a spec, or "
+                       "one of the folders that 'autotune capture' lists",
+                       folder);
+    }
+    json_error_t cause;
+    json_t *manifest = json_load_file(path, 0, &cause);
+    if (!manifest) {
+        return at_fail_at(error, ((at_place){path, cause.line, cause.column}),
+                          "%s; the capture is damaged, so capture the program again", cause.text);
+    }
+    const at_status status = check_manifest(arena, folder, path, manifest, error);
+    json_decref(manifest);
+    *spec_path = at_arena_format(arena, "%s%s" SPEC, folder, at_ends_with(folder, "/") ? "" : "/");
+    return status;
+}

@@ -1,0 +1,146 @@
+/* Private to the library that the CUDA driver loads into a watched program.
+ *
+ * It must never break that program: it changes no device memory, waits only for a bounded time, and
+ * declines a launch rather than fail. */
+#pragma once
+
+#include <cupti.h>
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "base/text.h"
+#include "tuner/capture/raw.h"
+
+#define AT_WATCH_DRIVER(X) \
+    X(cuCtxGetDevice)      \
+    X(cuCtxSetCurrent)     \
+    X(cuCtxSynchronize)    \
+    X(cuDeviceGetName)     \
+    X(cuFuncGetAttribute)  \
+    X(cuFuncGetModule)     \
+    X(cuFuncGetParamInfo)  \
+    X(cuKernelGetFunction) \
+    X(cuMemcpyDtoH_v2)     \
+    X(cuModuleGetGlobal_v2)
+
+#define AT_WATCH_CUPTI(X)             \
+    X(cuptiActivityEnable)            \
+    X(cuptiActivityFlushAll)          \
+    X(cuptiActivityFlushPeriod)       \
+    X(cuptiActivityGetNextRecord)     \
+    X(cuptiActivityRegisterCallbacks) \
+    X(cuptiEnableCallback)            \
+    X(cuptiEnableDomain)              \
+    X(cuptiGetResultString)           \
+    X(cuptiSubscribe)
+
+#define AT_MEMBER(name) __typeof__(name) *(name);
+typedef struct {
+    AT_WATCH_DRIVER(AT_MEMBER)
+} at_watch_driver;
+
+typedef struct {
+    AT_WATCH_CUPTI(AT_MEMBER)
+} at_watch_cupti;
+#undef AT_MEMBER
+
+typedef struct {
+    uint64_t address;
+    uint64_t size_bytes;
+    const char *unsupported; /* what kind of memory it is, if not one that can be restored */
+} at_allocation;
+
+typedef struct {
+    void *bytes;
+    size_t size_bytes;
+    uint32_t module_id;
+} at_loaded_cubin;
+
+typedef struct {
+    CUfunction handle;
+    char *symbol;
+    bool wanted;
+    uint64_t launches;
+    unsigned attempts;
+    double tried_threads; /* of the last launch that was tried; 0 if another is worth a try */
+    char *saved_directory;
+    uint64_t saved_bytes;
+} at_seen_kernel;
+
+typedef struct {
+    at_watch_driver driver;
+    at_watch_cupti cupti;
+    pid_t pid;
+    char *directory;
+    char *pattern;
+    uint64_t wanted_launch; /* 0: the library chooses */
+    uint64_t limit_bytes;
+
+    /* Calls that give the GPU work or change its memory share this; a snapshot has it alone. */
+    pthread_rwlock_t traffic;
+    uint64_t staged_bytes; /* which also guards this */
+
+    atomic_int open_graph_captures;
+    atomic_uint snapshot_count;
+    atomic_bool never_idle;
+
+    pthread_mutex_t lock;                /* guards the rest */
+    AT_ARRAY(at_allocation) allocations; /* by address */
+    AT_ARRAY(uint64_t) textures;
+    AT_ARRAY(at_loaded_cubin) cubins;
+    AT_ARRAY(at_seen_kernel *) kernels;
+} at_watch;
+
+/* CUPTI's activity callbacks carry no context, so there is one for the process. */
+extern at_watch at_the_watch;
+
+/* tracking.c: keeps the watch's lists up to date. */
+void at_track_call(at_watch *watch, CUpti_CallbackId id, const CUpti_CallbackData *call);
+void at_track_module(at_watch *watch, CUpti_CallbackId id, const CUpti_ModuleResourceData *module);
+/* The caller holds the lock. NULL if the address lies in none. */
+const at_allocation *at_find_allocation(const at_watch *watch, uint64_t address);
+
+/* timing.c */
+CUptiResult at_timing_start(at_watch *watch);
+
+/* launches.c */
+typedef struct {
+    CUfunction handle; /* or a CUkernel */
+    CUcontext context;
+    at_raw_shape shape;
+    unsigned shared_bytes;
+    bool cooperative;
+    bool clustered;
+    void **parameters;
+    void **extra;
+} at_call;
+
+/* False if the call launches no kernel. */
+bool at_call_read(CUpti_CallbackId id, const CUpti_CallbackData *data, at_call *call);
+/* Counts the launch. Returns its kernel, with its number, if it is one to take a snapshot of. */
+at_seen_kernel *at_call_count(at_watch *watch, const at_call *call, const char *symbol,
+                              uint64_t *launch);
+
+/* snapshot.c. Between the two, the launch runs and no other thread gives the GPU work. */
+typedef struct {
+    at_watch *watch;
+    at_seen_kernel *kernel;
+    CUcontext context;
+    char *directory;
+    uint64_t saved_bytes;
+    bool alone; /* it holds `traffic` */
+    at_raw_launch raw;
+} at_snapshot;
+
+at_snapshot *at_snapshot_begin(at_watch *watch, const at_call *call, at_seen_kernel *kernel,
+                               uint64_t launch);
+void at_snapshot_end(at_snapshot *snapshot, bool launched);
+/* Keeps the first reason. Returns false, for the caller to return in turn. */
+bool at_snapshot_decline(at_snapshot *snapshot, const char *format, ...) AT_PRINTF(2);
+bool at_snapshot_write(at_snapshot *snapshot, const char *name, const void *bytes,
+                       size_t size_bytes);
+
+/* regions.c; false once declined. */
+bool at_regions_add_module(at_snapshot *snapshot, CUmodule module);
+bool at_regions_save_before(at_snapshot *snapshot);
+bool at_regions_save_after(at_snapshot *snapshot);

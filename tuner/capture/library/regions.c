@@ -1,0 +1,240 @@
+/* Finds the memory that a launch can reach, and saves it. That is its module's variables, and every
+ * allocation that they or the arguments point into, directly or through other allocations. */
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "tuner/capture/library/library.h"
+#include "tuner/compile/cubin.h"
+
+enum { CHUNK_BYTES = 8 << 20, MIB = 1 << 20 };
+
+static bool add_region(at_snapshot *snapshot, at_region_kind kind, const char *symbol,
+                       uint64_t address, uint64_t size_bytes)
+{
+    at_raw_launch *raw = &snapshot->raw;
+    for (uint32_t i = 0; i < raw->region_count; i++) {
+        if (raw->regions[i].address == address) {
+            return true;
+        }
+    }
+    if (raw->region_count == AT_RAW_REGIONS) {
+        return at_snapshot_decline(snapshot, "it can reach more than %d allocations and variables",
+                                   AT_RAW_REGIONS);
+    }
+    at_raw_region *region = &raw->regions[raw->region_count++];
+    *region = (at_raw_region){.address = address, .size_bytes = size_bytes, .kind = kind};
+    snprintf(region->symbol, sizeof region->symbol, "%s", symbol);
+    return true;
+}
+
+/* The compiler's own objects, such as string literals and the empty function objects of the C++
+ * library, come by the hundred and never change. */
+static bool is_users_variable(const Elf64_Sym *symbol, const char *name)
+{
+    return symbol->st_size > 0 && ELF64_ST_TYPE(symbol->st_info) != STT_FUNC &&
+           at_is_identifier(name) && strlen(name) < sizeof((at_raw_region *)0)->symbol &&
+           !at_starts_with(name, "__") && !strstr(name, "4cuda") && !strstr(name, "6thrust");
+}
+
+static bool add_variables(at_snapshot *snapshot, const at_cubin *cubin, CUmodule module)
+{
+    const Elf64_Shdr *constants = at_cubin_section(cubin, ".nv.constant3", "");
+    const Elf64_Shdr *zeroed = at_cubin_section(cubin, ".nv.global", "");
+    const Elf64_Shdr *initialised = at_cubin_section(cubin, ".nv.global.init", "");
+    for (size_t i = 0; i < cubin->symbol_count; i++) {
+        const Elf64_Sym *symbol = &cubin->symbols[i];
+        const char *name = at_cubin_symbol_name(cubin, symbol);
+        if (symbol->st_shndx >= cubin->section_count || !is_users_variable(symbol, name)) {
+            continue;
+        }
+        const Elf64_Shdr *section = &cubin->sections[symbol->st_shndx];
+        CUdeviceptr address = 0;
+        size_t size_bytes = 0;
+        if ((section == constants || section == zeroed || section == initialised) &&
+            snapshot->watch->driver.cuModuleGetGlobal_v2(&address, &size_bytes, module, name) ==
+                CUDA_SUCCESS &&
+            !add_region(snapshot, section == constants ? AT_REGION_CONSTANT : AT_REGION_GLOBAL,
+                        name, address, size_bytes)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool at_regions_add_module(at_snapshot *snapshot, CUmodule module)
+{
+    at_watch *watch = snapshot->watch;
+    at_arena arena = {0};
+    at_cubin cubin = {0};
+    bool found = false;
+    pthread_mutex_lock(&watch->lock);
+    /* CUPTI does not say which cubin a module came from, so the latest with this kernel is taken.
+     */
+    for (size_t i = watch->cubins.count; !found && i-- > 0;) {
+        const at_loaded_cubin *loaded = &watch->cubins.items[i];
+        found = at_cubin_open(&arena, loaded->bytes, loaded->size_bytes, &cubin) &&
+                at_cubin_is_kernel(at_cubin_symbol(&cubin, snapshot->raw.kernel));
+    }
+    pthread_mutex_unlock(&watch->lock);
+    /* No module is unloaded while a snapshot holds the traffic. */
+    const bool added =
+        found && module
+            ? at_snapshot_write(snapshot, AT_RAW_CUBIN, cubin.bytes, cubin.size_bytes) &&
+                  add_variables(snapshot, &cubin, module)
+            : at_snapshot_decline(snapshot, "the driver did not show its code");
+    at_arena_free(&arena);
+    return added;
+}
+
+/* Any aligned word that holds an allocation's address is taken for a pointer. In memory, one to
+ * what cannot be restored may be a leftover; if the kernel does follow it, the launch will not
+ * reproduce. */
+static bool follow_pointers(at_snapshot *snapshot, const unsigned char *bytes, size_t size_bytes,
+                            bool are_arguments)
+{
+    at_watch *watch = snapshot->watch;
+    pthread_mutex_lock(&watch->lock);
+    const size_t count = watch->allocations.count;
+    const at_allocation *last = count > 0 ? &watch->allocations.items[count - 1] : NULL;
+    const uint64_t lowest = last ? watch->allocations.items[0].address : 0;
+    const uint64_t span = last ? last->address + last->size_bytes - lowest : 0;
+    bool fine = true;
+    for (size_t offset = 0; fine && offset + sizeof(uint64_t) <= size_bytes;
+         offset += sizeof(uint64_t)) {
+        uint64_t word = 0;
+        memcpy(&word, bytes + offset, sizeof word);
+        const at_allocation *target = word - lowest < span ? at_find_allocation(watch, word) : NULL;
+        if (target && !target->unsupported) {
+            fine = add_region(snapshot, AT_REGION_MEMORY, "", target->address, target->size_bytes);
+        } else if (target && are_arguments) {
+            fine = at_snapshot_decline(snapshot,
+                                       "it uses %s, which cannot be restored; write a spec "
+                                       "for it",
+                                       target->unsupported);
+        }
+    }
+    pthread_mutex_unlock(&watch->lock);
+    return fine;
+}
+
+static bool takes_no_texture(at_snapshot *snapshot)
+{
+    at_watch *watch = snapshot->watch;
+    const at_raw_launch *raw = &snapshot->raw;
+    bool found = false;
+    pthread_mutex_lock(&watch->lock);
+    for (uint32_t i = 0; i < raw->parameter_count; i++) {
+        for (size_t j = 0; raw->sizes_bytes[i] == sizeof(uint64_t) && j < watch->textures.count;
+             j++) {
+            found |= memcmp(raw->arguments + raw->offsets_bytes[i], &watch->textures.items[j],
+                            sizeof(uint64_t)) == 0;
+        }
+    }
+    pthread_mutex_unlock(&watch->lock);
+    return !found || at_snapshot_decline(
+                         snapshot, "it takes a texture or a surface, which cannot be restored");
+}
+
+static bool make_room(at_snapshot *snapshot, uint64_t size_bytes)
+{
+    const at_watch *watch = snapshot->watch;
+    snapshot->saved_bytes += size_bytes;
+    if (snapshot->saved_bytes > watch->limit_bytes) {
+        return at_snapshot_decline(snapshot,
+                                   "its memory is too large: at least %llu MiB, and the limit is "
+                                   "%llu; raise it with --max-size",
+                                   (unsigned long long)((snapshot->saved_bytes + MIB - 1) / MIB),
+                                   (unsigned long long)(watch->limit_bytes / MIB));
+    }
+    return watch->staged_bytes + snapshot->saved_bytes <=
+               AT_RAW_STAGED_LIMITS * watch->limit_bytes ||
+           at_snapshot_decline(snapshot,
+                               "earlier kernels used up the room for captures; choose this "
+                               "one with --kernel, or raise --max-size");
+}
+
+static bool fetch(at_snapshot *snapshot, const at_raw_region *region, uint64_t offset, void *chunk,
+                  size_t *size_bytes)
+{
+    *size_bytes = AT_MIN(region->size_bytes - offset, CHUNK_BYTES);
+    return snapshot->watch->driver.cuMemcpyDtoH_v2(chunk, region->address + offset, *size_bytes) ==
+               CUDA_SUCCESS ||
+           at_snapshot_decline(snapshot, "its memory could not be read");
+}
+
+static bool save_region(at_snapshot *snapshot, uint32_t index, bool before, unsigned char *chunk)
+{
+    const at_raw_region *region = &snapshot->raw.regions[index];
+    char name[32];
+    snprintf(name, sizeof name, "%u.%s", index, before ? "before" : "after");
+    bool fine = make_room(snapshot, region->size_bytes);
+    size_t size_bytes = 0;
+    for (uint64_t offset = 0; fine && offset < region->size_bytes; offset += size_bytes) {
+        fine = fetch(snapshot, region, offset, chunk, &size_bytes) &&
+               at_snapshot_write(snapshot, name, chunk, size_bytes) &&
+               (!before || follow_pointers(snapshot, chunk, size_bytes, false));
+    }
+    return fine;
+}
+
+bool at_regions_save_before(at_snapshot *snapshot)
+{
+    at_raw_launch *raw = &snapshot->raw;
+    unsigned char *chunk = at_allocate(CHUNK_BYTES, 1);
+    bool fine = takes_no_texture(snapshot) &&
+                follow_pointers(snapshot, raw->arguments, sizeof raw->arguments, true);
+    /* The list grows as pointers are found. */
+    for (uint32_t i = 0; fine && i < raw->region_count; i++) {
+        fine = save_region(snapshot, i, true, chunk);
+    }
+    free(chunk);
+    return fine;
+}
+
+static bool find_change(at_snapshot *snapshot, uint32_t index, unsigned char *chunks)
+{
+    at_raw_region *region = &snapshot->raw.regions[index];
+    char *path = at_format("%s/%u.before", snapshot->directory, index);
+    const int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    free(path);
+    bool fine = true;
+    size_t size_bytes = 0;
+    for (uint64_t offset = 0; fine && !region->changed && offset < region->size_bytes;
+         offset += size_bytes) {
+        fine = fetch(snapshot, region, offset, chunks, &size_bytes);
+        region->changed = pread(descriptor, chunks + CHUNK_BYTES, size_bytes, (off_t)offset) !=
+                              (ssize_t)size_bytes ||
+                          memcmp(chunks, chunks + CHUNK_BYTES, size_bytes) != 0;
+    }
+    if (descriptor >= 0) {
+        close(descriptor);
+    }
+    return fine;
+}
+
+bool at_regions_save_after(at_snapshot *snapshot)
+{
+    at_raw_launch *raw = &snapshot->raw;
+    unsigned char *chunks = at_allocate(2, CHUNK_BYTES);
+    bool fine = true;
+    bool any_changed = false;
+    for (uint32_t i = 0; fine && i < raw->region_count; i++) {
+        fine = find_change(snapshot, i, chunks) &&
+               (!raw->regions[i].changed || save_region(snapshot, i, false, chunks));
+        any_changed |= raw->regions[i].changed;
+    }
+    free(chunks);
+    if (fine && !any_changed) {
+        snapshot->kernel->tried_threads = 0;
+        return at_snapshot_decline(
+            snapshot,
+            "launch %llu changed no memory, so there is nothing to check other "
+            "shapes by; choose another with --launch",
+            (unsigned long long)raw->launch);
+    }
+    return fine;
+}

@@ -1,0 +1,106 @@
+/* Times every kernel through CUPTI's activity records, and appends the sums to a file as they come,
+ * so that a program that crashes still leaves most of them. */
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "tuner/capture/library/library.h"
+
+enum { BUFFER_BYTES = 1 << 20, FLUSH_PERIOD_MS = 500 };
+
+typedef struct {
+    at_raw_time time;
+    const char *name;
+} sum;
+
+typedef AT_ARRAY(sum) sums;
+
+static void CUPTIAPI give_buffer(uint8_t **buffer, size_t *size_bytes, size_t *most_records)
+{
+    *buffer = malloc(BUFFER_BYTES);
+    *size_bytes = *buffer ? BUFFER_BYTES : 0;
+    *most_records = 0;
+}
+
+/* Later versions of the record only add to its end. */
+static void add_launch(sums *all, const CUpti_ActivityKernel9 *kernel)
+{
+    const at_raw_time time = {
+        .shape = {{(uint32_t)kernel->gridX, (uint32_t)kernel->gridY, (uint32_t)kernel->gridZ},
+                  {(uint32_t)kernel->blockX, (uint32_t)kernel->blockY, (uint32_t)kernel->blockZ}},
+        .from_graph = kernel->graphNodeId != 0,
+        .name_bytes = (uint32_t)strlen(kernel->name)};
+    size_t i = 0;
+    while (i < all->count &&
+           (all->items[i].name != kernel->name ||
+            all->items[i].time.from_graph != time.from_graph ||
+            memcmp(&all->items[i].time.shape, &time.shape, sizeof time.shape) != 0)) {
+        i++;
+    }
+    if (i == all->count) {
+        AT_APPEND(*all, (sum){time, kernel->name});
+    }
+    all->items[i].time.launches++;
+    all->items[i].time.time_ns += kernel->end > kernel->start ? kernel->end - kernel->start : 0;
+}
+
+static void append_sums(const at_watch *watch, const sums *all)
+{
+    at_text bytes = {0};
+    for (size_t i = 0; i < all->count; i++) {
+        at_text_add_bytes(&bytes, &all->items[i].time, sizeof all->items[i].time);
+        at_text_add(&bytes, all->items[i].name);
+    }
+    char *path = at_format("%s/%ld.times", watch->directory, (long)watch->pid);
+    const int descriptor = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
+    if (descriptor >= 0) {
+        at_write_all(descriptor, bytes.data, bytes.length);
+        close(descriptor);
+    }
+    free(path);
+    free(bytes.data);
+}
+
+static void CUPTIAPI take_buffer(CUcontext context, uint32_t stream, uint8_t *buffer,
+                                 size_t size_bytes, size_t used_bytes)
+{
+    (void)context;
+    (void)stream;
+    (void)size_bytes;
+    const at_watch *watch = &at_the_watch;
+    sums all = {0};
+    CUpti_Activity *record = NULL;
+    while (watch->cupti.cuptiActivityGetNextRecord(buffer, used_bytes, &record) == CUPTI_SUCCESS) {
+        const CUpti_ActivityKernel9 *kernel = (const CUpti_ActivityKernel9 *)(const void *)record;
+        if (record->kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL && kernel->name) {
+            add_launch(&all, kernel);
+        }
+    }
+    append_sums(watch, &all);
+    free(all.items);
+    free(buffer);
+}
+
+static void flush_at_exit(void)
+{
+    /* A forked child has the handler, but not the driver. */
+    if (getpid() == at_the_watch.pid) {
+        at_the_watch.cupti.cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+    }
+}
+
+CUptiResult at_timing_start(at_watch *watch)
+{
+    const at_watch_cupti *cupti = &watch->cupti;
+    const CUptiResult result = cupti->cuptiActivityRegisterCallbacks(give_buffer, take_buffer);
+    if (result != CUPTI_SUCCESS) {
+        return result;
+    }
+    cupti->cuptiActivityFlushPeriod(FLUSH_PERIOD_MS);
+    atexit(flush_at_exit);
+    /* The other kind of record is more exact, but runs kernels one at a time, which can deadlock.
+     */
+    return cupti->cuptiActivityEnable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
+}

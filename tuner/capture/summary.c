@@ -1,0 +1,231 @@
+/* Shows a capture: the program's kernels, what tuning them gave, and both as JSON. */
+#include <jansson.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "tuner/capture/capture.h"
+#include "tuner/capture/names.h"
+#include "tuner/results/clean_text.h"
+
+enum { COLUMNS = 5, LISTED_KERNELS = 20, WIDEST_NAME = 70 };
+
+static const char *const outcomes[] = {[AT_KERNEL_LISTED] = "listed",
+                                       [AT_KERNEL_CAPTURED] = "captured",
+                                       [AT_KERNEL_DECLINED] = "declined",
+                                       [AT_KERNEL_TUNED] = "tuned",
+                                       [AT_KERNEL_SHAPE_DEPENDENT] = "shape-dependent",
+                                       [AT_KERNEL_NOT_CHECKABLE] = "not checkable"};
+
+typedef struct {
+    const char *cells[COLUMNS];
+    const char *note; /* on a line of its own below; may be NULL */
+} row;
+
+typedef struct {
+    at_arena arena;
+    AT_ARRAY(row) rows;
+} table;
+
+static const char *keep(table *self, char *text)
+{
+    const char *copy = at_arena_text(&self->arena, text);
+    free(text);
+    return copy;
+}
+
+/* Frees the table. */
+static char *render(table *self, const char *before, const char *after)
+{
+    size_t widths[COLUMNS] = {0};
+    for (size_t i = 0; i < self->rows.count; i++) {
+        for (size_t column = 0; column < COLUMNS; column++) {
+            widths[column] =
+                AT_MAX(widths[column], at_text_width(self->rows.items[i].cells[column]));
+        }
+    }
+    at_text text = {0};
+    at_text_add(&text, before);
+    for (size_t i = 0; i < self->rows.count; i++) {
+        const row *line = &self->rows.items[i];
+        size_t gap = 2;
+        for (size_t column = 0; column < COLUMNS; column++) {
+            if (line->cells[column][0]) {
+                at_text_format(&text, "%*s%s", (int)gap, "", line->cells[column]);
+                gap = 0;
+            }
+            gap += widths[column] - at_text_width(line->cells[column]) + 3;
+        }
+        at_text_add(&text, "\n");
+        if (line->note) {
+            at_text_format(&text, "      %s\n", keep(self, at_text_printable(line->note)));
+        }
+    }
+    at_text_add(&text, after);
+    free(self->rows.items);
+    at_arena_free(&self->arena);
+    return at_text_take(&text);
+}
+
+static const char *time_text(table *self, double time_us)
+{
+    if (time_us >= 1e6) {
+        return at_arena_format(&self->arena, "%.2f s", time_us / 1e6);
+    }
+    return time_us >= 1e3 ? at_arena_format(&self->arena, "%.2f ms", time_us / 1e3)
+                          : at_arena_format(&self->arena, "%.1f µs", time_us);
+}
+
+static const char *extents_text(table *self, uint64_t x, uint64_t y, uint64_t z)
+{
+    if (z > 1) {
+        return at_arena_format(&self->arena, "%ju×%ju×%ju", x, y, z);
+    }
+    return y > 1 ? at_arena_format(&self->arena, "%ju×%ju", x, y)
+                 : at_arena_format(&self->arena, "%ju", x);
+}
+
+#define EXTENTS(self, array) extents_text(self, (array)[0], (array)[1], (array)[2])
+
+static const char *name_text(table *self, const char *name)
+{
+    name += at_starts_with(name, "void ") ? strlen("void ") : 0;
+    const bool cut = strlen(name) > WIDEST_NAME;
+    return keep(self, at_text_printable(at_arena_format(&self->arena, "%.*s%s", WIDEST_NAME, name,
+                                                        cut ? "…" : "")));
+}
+
+static const char *shapes_text(table *self, const at_watched_kernel *kernel)
+{
+    if (kernel->shapes.count == 0) {
+        return "";
+    }
+    const at_raw_shape *shape = &kernel->shapes.items[0].shape;
+    const char *text = at_arena_format(&self->arena, "%s of %s", EXTENTS(self, shape->grid),
+                                       EXTENTS(self, shape->block));
+    return kernel->shapes.count == 1
+               ? text
+               : at_arena_format(&self->arena, "%s and %zu more", text, kernel->shapes.count - 1);
+}
+
+static const char *reason_text(table *self, const at_watched_kernel *kernel)
+{
+    return kernel->reason
+               ? at_arena_format(&self->arena, "%s: %s", outcomes[kernel->outcome], kernel->reason)
+               : NULL;
+}
+
+char *at_capture_listing(const at_capture *capture)
+{
+    if (capture->kernels.count == 0) {
+        return at_duplicate("\nNo kernel launch was seen.\n");
+    }
+    table self = {0};
+    AT_APPEND(self.rows,
+              (row){.cells = {"share", "GPU time", "launches", "blocks of threads", "kernel"}});
+    size_t left_out = 0;
+    for (size_t i = 0; i < capture->kernels.count; i++) {
+        const at_watched_kernel *kernel = &capture->kernels.items[i];
+        if (i >= LISTED_KERNELS && kernel->outcome == AT_KERNEL_LISTED) {
+            left_out++;
+            continue;
+        }
+        const double share = capture->time_us > 0 ? kernel->time_us / capture->time_us : 0;
+        AT_APPEND(self.rows,
+                  (row){{at_arena_format(&self.arena, "%4.1f%%", 100 * share),
+                         time_text(&self, kernel->time_us),
+                         at_arena_format(&self.arena, "%ju", kernel->launches),
+                         shapes_text(&self, kernel), name_text(&self, kernel->name)},
+                        kernel->folder
+                            ? at_arena_format(&self.arena, "saved: autotune %s", kernel->folder)
+                            : reason_text(&self, kernel)});
+    }
+    return render(&self, "\n",
+                  left_out ? at_arena_format(&self.arena,
+                                             "  %zu lighter ones are left out; --json "
+                                             "has them.\n",
+                                             left_out)
+                           : "");
+}
+
+static row verdict_row(table *self, const at_watched_kernel *kernel)
+{
+    row line = {{keep(self, at_name_stem(kernel->name)), "", "", "", ""},
+                reason_text(self, kernel)};
+    if (kernel->snapshot) {
+        line.cells[1] = EXTENTS(self, kernel->snapshot->shape.block);
+    }
+    if (kernel->outcome == AT_KERNEL_TUNED) {
+        line.cells[2] = kernel->speedup > 1 ? EXTENTS(self, kernel->best_block) : "today's";
+        line.cells[3] = at_arena_format(&self->arena, "%.2f×", kernel->speedup);
+        line.cells[4] = time_text(self, at_kernel_saved_us(kernel));
+        line.note = kernel->tolerant
+                        ? "it differs from run to run, so outputs were compared within "
+                          "a tolerance"
+                        : NULL;
+    }
+    return line;
+}
+
+char *at_capture_verdicts(const at_capture *capture)
+{
+    table self = {0};
+    AT_APPEND(self.rows,
+              (row){.cells = {"kernel", "shape today", "best shape", "speed-up", "saves"}});
+    double saved_us = 0;
+    for (size_t i = 0; i < capture->kernels.count; i++) {
+        const at_watched_kernel *kernel = &capture->kernels.items[i];
+        if (kernel->outcome != AT_KERNEL_LISTED) {
+            AT_APPEND(self.rows, verdict_row(&self, kernel));
+            saved_us += at_kernel_saved_us(kernel);
+        }
+    }
+    return render(
+        &self, "\n",
+        at_arena_format(&self.arena,
+                        "\nThe program would save about %s of its %s in kernels. Each shape "
+                        "was checked on the captured inputs only.\n",
+                        time_text(&self, saved_us), time_text(&self, capture->time_us)));
+}
+
+#define TRIPLE(array) \
+    json_pack("[I,I,I]", (json_int_t)(array)[0], (json_int_t)(array)[1], (json_int_t)(array)[2])
+
+static json_t *kernel_json(const at_capture *capture, const at_watched_kernel *kernel)
+{
+    json_t *shapes = json_array();
+    for (size_t i = 0; i < kernel->shapes.count; i++) {
+        const at_shape_use *use = &kernel->shapes.items[i];
+        json_array_append_new(shapes,
+                              json_pack("{s:o, s:o, s:I, s:f}", "grid", TRIPLE(use->shape.grid),
+                                        "block", TRIPLE(use->shape.block), "launches",
+                                        (json_int_t)use->launches, "time_us", use->time_us));
+    }
+    const bool tuned = kernel->outcome == AT_KERNEL_TUNED;
+    /* Jansson gives NULL for NaN and for text that is not UTF-8, which "o?" turns into null. */
+    return json_pack(
+        "{s:o?, s:o?, s:I, s:f, s:o?, s:o, s:s, s:o?, s:o?, s:o?, s:o?, s:o?, s:o?, s:b}", "name",
+        json_string(kernel->name), "symbol", json_string(kernel->symbol), "launches",
+        (json_int_t)kernel->launches, "time_us", kernel->time_us, "share",
+        json_real(kernel->time_us / capture->time_us), "shapes", shapes, "outcome",
+        outcomes[kernel->outcome], "reason", json_string(kernel->reason), "folder",
+        json_string(kernel->folder), "block_today",
+        kernel->snapshot ? TRIPLE(kernel->snapshot->shape.block) : NULL, "best_block",
+        tuned ? TRIPLE(kernel->best_block) : NULL, "speedup",
+        tuned ? json_real(kernel->speedup) : NULL, "saved_us",
+        tuned ? json_real(at_kernel_saved_us(kernel)) : NULL, "tolerant", kernel->tolerant);
+}
+
+char *at_capture_json(const at_capture *capture)
+{
+    json_t *kernels = json_array();
+    for (size_t i = 0; i < capture->kernels.count; i++) {
+        json_array_append_new(kernels, kernel_json(capture, &capture->kernels.items[i]));
+    }
+    json_t *whole = json_pack("{s:i, s:i, s:o}", "format", 1, "exit_status", capture->exit_status,
+                              "kernels", kernels);
+    char *text = json_dumps(whole, JSON_INDENT(2) | JSON_REAL_PRECISION(7));
+    char *line = at_format("%s\n", text ? text : "");
+    free(text);
+    json_decref(whole);
+    return line;
+}
