@@ -199,3 +199,15 @@ def test_a_spec_can_name_counters_in_cuptis_words(autotune, tmp_path):
     counters = tune_with_counters(autotune, "waits.yaml")["results"][0]["configs"][0]["counters"]
     assert counters["sm__ctas_launched.sum"] == 1
     assert counters.get("no__such.sum") is None
+
+
+def test_instrumented_counters_are_not_mixed_up(autotune, tmp_path):
+    (tmp_path / "k.yaml").write_text(
+        "source: answers.cu\nkernel: scattered\nproblem: {n: 65536}\nblock: 256\ngrid: 64\n"
+        "args: [x: 'in float[n]', y: 'out float[n]', n: int = n]\n"
+        "counters: [gst_efficiency, branch_efficiency]\n"
+    )
+    counters = tune_with_counters(autotune, "k.yaml")["results"][0]["configs"][0]["counters"]
+    assert counters["gld_efficiency"] == pytest.approx(1)
+    assert counters["gst_efficiency"] == pytest.approx(1 / 8)
+    assert counters["branch_efficiency"] == pytest.approx(1)

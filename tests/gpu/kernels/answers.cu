@@ -78,3 +78,11 @@ __global__ void row_sums(const __half *x, __half *y, int n, int order)
     }
     y[INDEX] = total;
 }
+
+// Reads in order, and writes every eighth float. No branch diverges.
+__global__ void scattered(const float *x, float *y, int n)
+{
+    for (int i = INDEX; i < n; i += gridDim.x * blockDim.x) {
+        y[i % (n / 8) * 8 + i / (n / 8)] = x[i];
+    }
+}
