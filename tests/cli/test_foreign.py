@@ -329,6 +329,18 @@ def test_reals_unroll_factors_and_constant_memory_reach_the_source(autotune, con
     autotune("check", "made.yaml")
 
 
+@pytest.mark.parametrize(
+    ("values", "declared"), [("[64]", "out float[64]"), ("[64, 128]", "scratch float[threads]")]
+)
+def test_an_output_sized_by_a_parameter_loads(autotune, convert, values, declared):
+    document = t1({"threads": values})
+    document["KernelSpecification"]["Arguments"][1]["Size"] = "threads"
+    done = convert(document)
+    assert f"- y: {declared}" in done.stdout
+    assert ("not checked" in done.stderr) == ("scratch" in declared)
+    autotune("header", "made.yaml", "--results", ".")
+
+
 def test_what_is_not_carried_over_is_named_twice_and_the_spec_loads(autotune, convert, write):
     document = t1(
         {"threads": "[64]", "tile": "numpy.arange(4)"},

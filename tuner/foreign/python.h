@@ -60,6 +60,7 @@ void at_python_refuse(at_python *python, const char *format, ...) AT_PRINTF(2);
 
 /* Terms by Python's rules. Those of constants are constants. */
 at_term at_term_constant(at_python *python, at_value value);
+at_term at_term_integer(at_python *python, int64_t value);
 at_term at_term_unary(at_python *python, const char *sign, at_term operand);
 at_term at_term_binary(at_python *python, at_term left, const char *sign, at_term right);
 at_term at_term_choice(at_python *python, at_term condition, at_term yes, at_term no);

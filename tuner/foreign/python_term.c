@@ -45,7 +45,7 @@ at_term at_term_constant(at_python *python, at_value value)
     return term;
 }
 
-static at_term integer(at_python *python, int64_t value)
+at_term at_term_integer(at_python *python, int64_t value)
 {
     return at_term_constant(python, at_integer(value));
 }
@@ -75,7 +75,7 @@ static at_term settle(at_python *python, at_term term)
         }
         at_arena_free(&scratch);
     }
-    return python->refusal ? integer(python, 1) : term;
+    return python->refusal ? at_term_integer(python, 1) : term;
 }
 
 /* In parentheses, unless it binds more tightly than `than`. */
@@ -188,7 +188,7 @@ static at_term numerator(at_term term)
 
 static at_term denominator(at_python *python, at_term term)
 {
-    return term.numerator ? *term.denominator : integer(python, 1);
+    return term.numerator ? *term.denominator : at_term_integer(python, 1);
 }
 
 static at_term quotient(at_python *python, at_term above, at_term below)
@@ -220,7 +220,7 @@ at_term at_term_round(at_python *python, at_term term, int direction)
     if (term.constant && term.value.kind == AT_REAL && fabs(term.value.real) < 0x1p63) {
         const double real = term.value.real;
         const double rounded = direction > 0 ? ceil(real) : floor(real);
-        return integer(python, (int64_t)(direction == 0 ? real : rounded));
+        return at_term_integer(python, (int64_t)(direction == 0 ? real : rounded));
     }
     if (term.value.kind != AT_INTEGER) {
         at_python_refuse(python, "it rounds a real");
@@ -241,17 +241,18 @@ static at_term power(at_python *python, at_term base, at_term exponent)
 {
     if (exponent.constant && exponent.value.kind == AT_INTEGER &&
         exponent.value.integer >= -HIGHEST_POWER && exponent.value.integer <= HIGHEST_POWER) {
-        at_term product = integer(python, 1);
+        at_term product = at_term_integer(python, 1);
         for (int64_t i = 0; i < llabs(exponent.value.integer); i++) {
             product = times(python, product, base);
         }
-        return exponent.may_be_negative ? at_term_binary(python, integer(python, 1), "/", product)
-                                        : product;
+        return exponent.may_be_negative
+                   ? at_term_binary(python, at_term_integer(python, 1), "/", product)
+                   : product;
     }
     if (!is_integer(base, 2) || exponent.may_be_negative) {
         at_python_refuse(python, "'**' needs a small whole exponent, or the base 2");
     }
-    return join(python, integer(python, 1), "<<", exponent);
+    return join(python, at_term_integer(python, 1), "<<", exponent);
 }
 
 /* `/`, `//` or `%`, over a common denominator. */

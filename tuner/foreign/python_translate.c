@@ -20,11 +20,6 @@ static bool is(node tree, at_python_kind kind, const char *text)
     return tree->kind == kind && strcmp(tree->text, text) == 0;
 }
 
-static at_term integer(at_python *python, int64_t value)
-{
-    return at_term_constant(python, at_integer(value));
-}
-
 static bool may_go_on(at_python *python)
 {
     if (++python->steps > MOST_STEPS) {
@@ -82,7 +77,7 @@ static void add_range(at_python *python, term_array *list, node call)
     const int64_t step = bounds[2];
     for (int64_t value = bounds[0];
          !python->refusal && (step > 0 ? value < bounds[1] : value > bounds[1]);) {
-        add(python, list, integer(python, value));
+        add(python, list, at_term_integer(python, value));
         if (__builtin_add_overflow(value, step, &value)) {
             break;
         }
@@ -142,7 +137,7 @@ static at_term membership(at_python *python, node tree)
 {
     const at_term sought = term_of(python, tree->parts[0]);
     const at_terms list = list_of(python, tree->parts[1]);
-    at_term any = integer(python, 0);
+    at_term any = at_term_integer(python, 0);
     for (size_t i = 0; i < list.count; i++) {
         const at_term equal = at_term_binary(python, sought, "==", list.items[i]);
         any = i == 0 ? equal : at_term_binary(python, any, "or", equal);
@@ -159,7 +154,7 @@ static at_term element(at_python *python, node tree)
         return list.items[position];
     }
     at_python_refuse(python, "a list has no element %jd", index);
-    return integer(python, 1);
+    return at_term_integer(python, 1);
 }
 
 static at_term extreme(at_python *python, node call)
@@ -168,7 +163,7 @@ static at_term extreme(at_python *python, node call)
     const at_terms list = list_of(python, call->count == 1 ? call->parts[0] : &arguments);
     if (list.count == 0) {
         at_python_refuse(python, "it takes the %s of nothing", call->text);
-        return integer(python, 1);
+        return at_term_integer(python, 1);
     }
     at_term term = list.items[0];
     for (size_t i = 1; i < list.count; i++) {
@@ -188,7 +183,7 @@ static at_term call_of(at_python *python, node call)
         return at_term_binary(python, base, "**", term_of(python, call->parts[1]));
     }
     if (call->count == 1 && strcmp(name, "len") == 0) {
-        return integer(python, (int64_t)list_of(python, call->parts[0]).count);
+        return at_term_integer(python, (int64_t)list_of(python, call->parts[0]).count);
     }
     if (call->count == 1 && strcmp(name, "abs") == 0) {
         const at_term term = term_of(python, call->parts[0]);
@@ -199,7 +194,7 @@ static at_term call_of(at_python *python, node call)
         return at_term_round(python, term_of(python, call->parts[0]), direction);
     }
     at_python_refuse(python, "it calls '%.80s'", call->text);
-    return integer(python, 1);
+    return at_term_integer(python, 1);
 }
 
 static at_term truth_of_term(at_python *python, at_term term)
@@ -240,7 +235,7 @@ static at_term choice_of(at_python *python, node tree)
 static at_term term_of(at_python *python, node tree)
 {
     if (!may_go_on(python)) {
-        return integer(python, 1);
+        return at_term_integer(python, 1);
     }
     const at_python_name *name = NULL;
     switch (tree->kind) {
@@ -248,7 +243,7 @@ static at_term term_of(at_python *python, node tree)
         return at_term_constant(python, tree->value);
     case AT_PYTHON_NAME:
         name = look_up(python, tree->text, false);
-        return name ? name->term : integer(python, 1);
+        return name ? name->term : at_term_integer(python, 1);
     case AT_PYTHON_UNARY:
         return at_term_unary(python, tree->text,
                              (tree->text[0] == 'n' ? truth_of : term_of)(python, tree->parts[0]));
@@ -262,7 +257,7 @@ static at_term term_of(at_python *python, node tree)
         return element(python, tree);
     default:
         at_python_refuse(python, "it has a list where one value is needed");
-        return integer(python, 1);
+        return at_term_integer(python, 1);
     }
 }
 

@@ -72,6 +72,33 @@ static const char *fill_of(at_t1_writer *self, const argument *one, const char *
     return file;
 }
 
+static bool is_output(const argument *one)
+{
+    return one->role && at_ends_with(one->role, "out");
+}
+
+/* Outputs are compared between configurations, so their sizes must not use a parameter. One that
+ * has a single value can be written as that value. */
+static at_term output_count(at_t1_writer *self, argument *one, const char *what, const char *size)
+{
+    const at_python_name *names = self->python.names;
+    for (const at_python_name *name = names; name; name = name->outer) {
+        if (name->list.count == 1) {
+            at_t1_bind(self, name->name, name->list.items[0], name->list);
+        }
+    }
+    const at_term count = at_t1_count(self, what, size);
+    self->python.names = names;
+    if (!at_t1_is_fixed(self, count)) {
+        at_t1_note(self,
+                   "%s depends on a parameter, so it is 'scratch' and not checked; make it '%s' "
+                   "and write an 'expect' for it",
+                   what, one->role);
+        one->role = "scratch";
+    }
+    return count;
+}
+
 static void declare(at_t1_writer *self, argument *one)
 {
     const char *width = NULL;
@@ -87,7 +114,9 @@ static void declare(at_t1_writer *self, argument *one)
     }
     const char *what = at_t1_format(self, "the Size of '%s'", one->name);
     const char *size = at_t1_member(self, one->json, "Size");
-    at_term count = at_t1_count(self, what, size ? size : "");
+    size = size ? size : "";
+    at_term count =
+        is_output(one) ? output_count(self, one, what, size) : at_t1_count(self, what, size);
     if (width) {
         count = at_term_binary(&self->python, count, "*", at_t1_count(self, what, width));
     }
@@ -130,11 +159,6 @@ static void write_argument(at_t1_writer *self, const char *key, const char *name
     const char *text =
         one->role ? at_t1_format(self, "%s %s", one->role, one->declaration) : one->declaration;
     at_t1_line(self, key, "- %s: %s", name, at_t1_quoted(self, text));
-}
-
-static bool is_output(const argument *one)
-{
-    return one->role && strcmp(one->role, "in") != 0;
 }
 
 static void write_tolerance(at_t1_writer *self, const json_t *reference)
@@ -212,7 +236,7 @@ void at_t1_write_arguments(at_t1_writer *self)
     }
     if (!has_output) {
         at_t1_line(self, "args", "- missing_output: out float[1]");
-        at_t1_note(self, "no argument is written to, and a spec needs one; 'missing_output' stands "
+        at_t1_note(self, "no argument is an output, and a spec needs one; 'missing_output' stands "
                          "in its place, so declare it yourself");
     }
     for (size_t i = 0; i < count; i++) {

@@ -27,7 +27,7 @@ static at_term blocks_over(at_t1_writer *self, at_term extent, at_term divisor)
 static at_term grid_from_problem(at_t1_writer *self, size_t axis, at_term block)
 {
     if (axis >= self->problem.count) {
-        return at_term_constant(&self->python, at_integer(1));
+        return at_term_integer(&self->python, 1);
     }
     const char *key = at_t1_format(self, "GridDiv%s", axes[axis]);
     const json_t *factors = json_object_get(self->kernel, key);

@@ -96,7 +96,7 @@ static void bind_parameter(at_t1_writer *self, const parameter *one)
         const at_term index = term;
         term = values.items[values.count - 1];
         for (size_t i = values.count - 1; i-- > 0;) {
-            const at_term number = at_term_constant(python, at_integer((int64_t)i));
+            const at_term number = at_term_integer(python, (int64_t)i);
             term = at_term_choice(python, at_term_binary(python, index, "==", number),
                                   values.items[i], term);
         }
@@ -286,6 +286,7 @@ at_status at_t1_write_space(at_t1_writer *self, json_t *space)
     at_t1_note_others(self, space, " TuningParameters Conditions ", "ConfigurationSpace");
     at_term *sizes = at_arena_allocate(&self->arena, AT_AXES, sizeof *sizes);
     write_sizes(self, sizes);
+    self->size_count = self->names.count;
     parameter all[AT_MOST_NAMES];
     size_t count = 0;
     for (size_t i = 0; i < json_array_size(list); i++) {

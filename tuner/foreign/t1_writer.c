@@ -105,14 +105,19 @@ void at_t1_note_others(at_t1_writer *self, json_t *object, const char *known, co
     }
 }
 
+static bool parses(at_t1_writer *self, at_term term, size_t name_count, at_error *cause)
+{
+    const at_scope scope = {.names = self->names.items, .name_count = name_count};
+    const at_expr *expr = NULL;
+    return at_expr_parse(&self->arena, term.text, (at_place){0}, "it", &scope, &expr, cause) ==
+           AT_OK;
+}
+
 bool at_t1_accept(at_t1_writer *self, at_term term, const char *what, const char *source,
                   const char *consequence)
 {
-    const at_scope scope = {.names = self->names.items, .name_count = self->names.count};
-    const at_expr *expr = NULL;
     at_error cause;
-    if (!self->python.refusal && at_expr_parse(&self->arena, term.text, (at_place){0}, what, &scope,
-                                               &expr, &cause) != AT_OK) {
+    if (!self->python.refusal && !parses(self, term, self->names.count, &cause)) {
         at_python_refuse(&self->python, "%s", cause.message);
     }
     if (self->python.refusal) {
@@ -129,7 +134,13 @@ at_term at_t1_count(at_t1_writer *self, const char *what, const char *source)
     const at_term term = at_term_round(&self->python, at_python_number(&self->python, source), 0);
     return at_t1_accept(self, term, what, source, "1 stands in its place, so write it yourself")
                ? term
-               : at_term_constant(&self->python, at_integer(1));
+               : at_term_integer(&self->python, 1);
+}
+
+bool at_t1_is_fixed(at_t1_writer *self, at_term term)
+{
+    at_error cause;
+    return parses(self, term, self->size_count, &cause);
 }
 
 at_term at_t1_declare(at_t1_writer *self, const char *name)

@@ -10,6 +10,7 @@ typedef struct {
     at_arena arena;
     at_python python;             /* knows the parameters and ProblemSize */
     AT_ARRAY(const char *) names; /* the spec's sizes and parameters */
+    size_t size_count;            /* the first of them */
     at_terms problem;             /* ProblemSize */
     json_t *kernel;               /* KernelSpecification */
     at_text spec;
@@ -44,6 +45,8 @@ bool at_t1_accept(at_t1_writer *self, at_term term, const char *what, const char
                   const char *consequence);
 /* The integer that Python's `source` gives; 1, with a note, if that cannot be translated. */
 at_term at_t1_count(at_t1_writer *self, const char *what, const char *source);
+/* Would a spec take the term where it may use sizes, but no parameters? */
+bool at_t1_is_fixed(at_t1_writer *self, at_term term);
 /* Adds a size or parameter to `names`, and gives its term. */
 at_term at_t1_declare(at_t1_writer *self, const char *name);
 void at_t1_bind(at_t1_writer *self, const char *name, at_term term, at_terms list);

@@ -1,4 +1,6 @@
 /* Writes a result as T4, in milliseconds as Kernel Tuner does. */
+#include <stdlib.h>
+
 #include "tuner/foreign/import.h"
 #include "tuner/foreign/t4.h"
 #include "tuner/results/json_values.h"
@@ -88,22 +90,34 @@ static json_t *metadata_to_json(const at_result *result)
     return json;
 }
 
+/* On one line. Takes over `json`. */
+static void add_json(at_text *text, const char *before, json_t *json)
+{
+    char *line = json_dumps(json, JSON_REAL_PRECISION(15));
+    at_text_add(text, before);
+    at_text_add(text, line);
+    free(line);
+    json_decref(json);
+}
+
+/* Entry by entry, since a whole cache makes a very large tree. */
 char *at_report_t4(const at_result *result)
 {
-    json_t *entries = json_array();
+    at_text text = {0};
+    add_json(&text, "{\"schema_version\": \"1.0.0\",\n\"metadata\": ", metadata_to_json(result));
+    at_text_add(&text, ",\n\"results\": [");
+    const char *joint = "\n";
     for (size_t i = 0; i < result->sizes.count; i++) {
         const at_size_result *size = &result->sizes.items[i];
         for (size_t j = 0; j < size->config_count; j++) {
             const at_config_result *config = &size->configs[j];
             if (!config->outside_space &&
                 (at_config_timed(config) || config->status != AT_CONFIG_OK)) {
-                json_array_append_new(entries, entry_to_json(result, size, config));
+                add_json(&text, joint, entry_to_json(result, size, config));
+                joint = ",\n";
             }
         }
     }
-    json_t *json = json_pack("{sssoso}", "schema_version", "1.0.0", "metadata",
-                             metadata_to_json(result), "results", entries);
-    char *text = at_json_write(json);
-    json_decref(json);
-    return text;
+    at_text_add(&text, "\n]}\n");
+    return at_text_take(&text);
 }
