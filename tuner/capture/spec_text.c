@@ -66,7 +66,9 @@ static const char *real_type_of(writer *self, uint32_t index)
         const char *qualifier = strstr(pointer, " const");
         const int length = (int)(qualifier ? (size_t)(qualifier - pointer) : strcspn(pointer, "*"));
         at_type type;
-        if (!at_type_parse(at_arena_format(&self->arena, "%.*s", length, pointer), &type) ||
+        const bool holds_pointers = strchr(pointer, '*') != strrchr(pointer, '*');
+        if (holds_pointers ||
+            !at_type_parse(at_arena_format(&self->arena, "%.*s", length, pointer), &type) ||
             !AT_SCALAR_IS_REAL(type.scalar)) {
             return NULL;
         }

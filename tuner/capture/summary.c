@@ -1,4 +1,5 @@
 /* Shows a capture: the program's kernels, what tuning them gave, and both as JSON. */
+#include <ctype.h>
 #include <jansson.h>
 #include <stdlib.h>
 #include <string.h>
@@ -114,6 +115,18 @@ static const char *reason_text(table *self, const at_watched_kernel *kernel)
                : NULL;
 }
 
+/* The command that tunes it, fit to be pasted into a shell. */
+static const char *saved_text(table *self, const char *folder)
+{
+    at_text text = {0};
+    at_text_format(&text, "saved: autotune %s", folder[0] == '-' ? "./" : "");
+    for (const char *c = folder; *c; c++) {
+        const bool special = isascii(*c) && !isalnum((unsigned char)*c) && !strchr("/._-", *c);
+        at_text_format(&text, "%s%c", special ? "\\" : "", *c);
+    }
+    return keep(self, at_text_take(&text));
+}
+
 char *at_capture_listing(const at_capture *capture)
 {
     if (capture->kernels.count == 0) {
@@ -130,14 +143,12 @@ char *at_capture_listing(const at_capture *capture)
             continue;
         }
         const double share = capture->time_us > 0 ? kernel->time_us / capture->time_us : 0;
-        AT_APPEND(self.rows,
-                  (row){{at_arena_format(&self.arena, "%4.1f%%", 100 * share),
-                         time_text(&self, kernel->time_us),
-                         at_arena_format(&self.arena, "%ju", kernel->launches),
-                         shapes_text(&self, kernel), name_text(&self, kernel->name)},
-                        kernel->folder
-                            ? at_arena_format(&self.arena, "saved: autotune %s", kernel->folder)
-                            : reason_text(&self, kernel)});
+        AT_APPEND(self.rows, (row){{at_arena_format(&self.arena, "%4.1f%%", 100 * share),
+                                    time_text(&self, kernel->time_us),
+                                    at_arena_format(&self.arena, "%ju", kernel->launches),
+                                    shapes_text(&self, kernel), name_text(&self, kernel->name)},
+                                   kernel->folder ? saved_text(&self, kernel->folder)
+                                                  : reason_text(&self, kernel)});
     }
     return render(&self, "\n",
                   left_out ? at_arena_format(&self.arena,

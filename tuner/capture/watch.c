@@ -39,7 +39,8 @@ static at_strings make_environment(const at_capture_request *request, const char
 }
 
 /* Returns 0 or an errno value. */
-static int spawn(pid_t *pid, const char *const *command, char *const *variables)
+static int spawn(pid_t *pid, const char *const *command, char *const *variables,
+                 const sigset_t *mask)
 {
     /* We ignore these, and the program would inherit that. */
     sigset_t ignored;
@@ -49,10 +50,44 @@ static int spawn(pid_t *pid, const char *const *command, char *const *variables)
     posix_spawnattr_t attributes;
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setsigdefault(&attributes, &ignored);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF);
+    posix_spawnattr_setsigmask(&attributes, mask);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK);
     const int cause =
         posix_spawnp(pid, command[0], NULL, &attributes, (char *const *)command, variables);
     posix_spawnattr_destroy(&attributes);
+    return cause;
+}
+
+/* Returns 0 or an errno value. The program decides what a request to stop means, and we outlive it,
+ * to tidy up. We take note of the request afterwards. */
+static int run(const char *const *command, char *const *variables, int *ending)
+{
+    sigset_t awaited;
+    sigset_t before;
+    sigemptyset(&awaited);
+    sigaddset(&awaited, SIGCHLD);
+    sigaddset(&awaited, SIGINT);
+    sigaddset(&awaited, SIGTERM);
+    /* If it were ignored, as a parent can leave it, the program's end would go unreported. */
+    signal(SIGCHLD, SIG_DFL);
+    pthread_sigmask(SIG_BLOCK, &awaited, &before);
+    pid_t pid = 0;
+    const int cause = spawn(&pid, command, variables, &before);
+    bool asked_to_stop = false;
+    while (cause == 0 && waitpid(pid, ending, WNOHANG) == 0) {
+        siginfo_t info;
+        if (sigwaitinfo(&awaited, &info) > 0 && info.si_signo != SIGCHLD) {
+            asked_to_stop = true;
+            /* A terminal has sent it to the program too. */
+            if (info.si_code != SI_KERNEL) {
+                kill(pid, info.si_signo);
+            }
+        }
+    }
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (asked_to_stop) {
+        raise(SIGINT);
+    }
     return cause;
 }
 
@@ -71,11 +106,8 @@ at_status at_capture_watch(const at_capture_request *request, const char *stagin
                        strerror(errno));
     }
     at_strings variables = make_environment(request, staging, library);
-    pid_t pid = 0;
-    const int cause = spawn(&pid, request->command, variables.items);
     int ending = 0;
-    while (cause == 0 && waitpid(pid, &ending, 0) < 0 && errno == EINTR) {
-    }
+    const int cause = run(request->command, variables.items, &ending);
     at_strings_free(&variables);
     close(library);
     if (cause != 0) {

@@ -30,6 +30,12 @@ static void take_result(at_capture *capture, at_watched_kernel *kernel, const at
                                          today->reason);
         return;
     }
+    if (size->space_count == 1) {
+        kernel->outcome = AT_KERNEL_DECLINED;
+        kernel->reason =
+            "no other usual block shape covers exactly its threads; write a spec for it";
+        return;
+    }
     kernel->reason = at_arena_text(&capture->arena, warning_of(result, AT_WARNING_SHAPE_DEPENDENT));
     kernel->outcome = kernel->reason ? AT_KERNEL_SHAPE_DEPENDENT : AT_KERNEL_TUNED;
     kernel->tolerant = warning_of(result, AT_WARNING_TOLERANT) != NULL;
