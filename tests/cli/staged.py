@@ -1,0 +1,112 @@
+"""Stands in for a watched program, by leaving the records of tuner/capture/raw.h."""
+
+import ctypes
+import struct
+from ctypes import c_char, c_ubyte, c_uint32, c_uint64
+
+MEMORY, GLOBAL, CONSTANT = range(3)
+X_ADDRESS, Y_ADDRESS = 0x7F0000000000, 0x7F0000200000
+FLOATS = 16
+
+SOURCE = """\
+#define BODY { y[threadIdx.x % n] = factor * x[threadIdx.x % n] + offsets[0]; }
+__constant__ float offsets[FLOATS];
+__global__ void scale(const float *x, float *y, float factor, int n) BODY
+extern "C" __global__ void untyped(const float *x, float *y, float factor, int n) BODY
+""".replace("FLOATS", str(FLOATS))
+SCALE = "_Z5scalePKfPffi"
+
+
+class Shape(ctypes.Structure):
+    _fields_ = (("grid", c_uint32 * 3), ("block", c_uint32 * 3))
+
+
+class Time(ctypes.Structure):
+    _fields_ = (
+        ("shape", Shape),
+        ("from_graph", c_uint32),
+        ("name_bytes", c_uint32),
+        ("launches", c_uint64),
+        ("time_ns", c_uint64),
+    )
+
+
+class Region(ctypes.Structure):
+    _fields_ = (
+        ("symbol", c_char * 256),
+        ("address", c_uint64),
+        ("size_bytes", c_uint64),
+        ("kind", c_uint32),
+        ("changed", c_uint32),
+    )
+
+
+class Launch(ctypes.Structure):
+    _fields_ = (
+        ("kernel", c_char * 8192),
+        ("declined", c_char * 256),
+        ("device", c_char * 256),
+        ("launch", c_uint64),
+        ("shape", Shape),
+        ("shared_bytes", c_uint32),
+        ("static_shared_bytes", c_uint32),
+        ("cooperative", c_uint32),
+        ("parameter_count", c_uint32),
+        ("offsets_bytes", c_uint32 * 512),
+        ("sizes_bytes", c_uint32 * 512),
+        ("arguments", c_ubyte * 4096),
+        ("region_count", c_uint32),
+        ("regions", Region * 64),
+    )
+
+
+def encoded(text):
+    return text.encode(errors="surrogateescape")
+
+
+class StagedProgram:
+    """Collects launches of the kernels in SOURCE. `command` is a program that made them."""
+
+    def __init__(self, directory, cubin):
+        self.directory = directory
+        self.cubin = cubin
+        self.snapshots = 0
+        script = 'cp -Rp "$0"/. "$AUTOTUNE_CAPTURE_DIRECTORY"'
+        self.command = ("--", "sh", "-c", script, directory)
+
+    def time(self, symbol, time_us, grid=(4, 1, 1), block=(256, 1, 1), from_graph=False):
+        name = encoded(symbol)
+        record = Time(Shape(grid, block), from_graph, len(name), 1, 1000 * time_us)
+        with (self.directory / "1.times").open("ab") as file:
+            file.write(bytes(record) + name)
+
+    def launch(self, symbol=SCALE, time_us=1000, grid=(4, 1, 1), block=(256, 1, 1), **fields):
+        """Times it and takes its snapshot, whose directory it returns. `fields` are Launch's."""
+        self.time(symbol, time_us, grid, block)
+        size_bytes = 4 * FLOATS
+        usual = {
+            "kernel": encoded(symbol),
+            "device": b"NVIDIA H100 80GB HBM3",
+            "launch": 1,
+            "shape": Shape(grid, block),
+            "parameter_count": 4,
+            "offsets_bytes": (0, 8, 16, 20),
+            "sizes_bytes": (8, 8, 4, 4),
+            "arguments": tuple(struct.pack("<QQfi", X_ADDRESS, Y_ADDRESS, 2, FLOATS)),
+            "region_count": 3,
+            "regions": (
+                Region(b"offsets", X_ADDRESS - 4096, size_bytes, CONSTANT, False),
+                Region(b"", X_ADDRESS, size_bytes, MEMORY, False),
+                Region(b"", Y_ADDRESS, size_bytes, MEMORY, True),
+            ),
+        }
+        files = {"launch.raw": bytes(Launch(**{**usual, **fields})), "kernel.cubin": self.cubin}
+        for name, value in {"0.before": 1, "1.before": 3, "2.before": 0, "2.after": 7}.items():
+            files[name] = struct.pack("<f", value) * FLOATS
+        self.snapshots += 1
+        snapshot = self.directory / f"1-{self.snapshots}"
+        snapshot.mkdir(mode=0o700)
+        for name, contents in files.items():
+            (snapshot / name).touch(mode=0o600)
+            (snapshot / name).write_bytes(contents)
+        return snapshot

@@ -1,0 +1,64 @@
+/* Demangling kernels' names, matching them, and taking them apart. */
+#include <stdlib.h>
+
+#include "tests/unit/support.h"
+#include "tuner/capture/names.h"
+
+static void assert_gives(char *(*convert)(const char *), const char *text, const char *wanted)
+{
+    char *got = convert(text);
+    assert_string_equal(got, wanted);
+    free(got);
+}
+
+static void only_mangled_names_are_demangled(void **state)
+{
+    (void)state;
+    assert_gives(at_demangle, "_Z5scalePKfi", "scale(float const*, int)");
+    assert_gives(at_demangle, "f", "f");
+    assert_gives(at_demangle, "_Z99cut", "_Z99cut");
+}
+
+static void a_pattern_matches_anywhere_in_either_form(void **state)
+{
+    (void)state;
+    assert_true(at_name_matches("_Z5scalePKfi", "cal"));
+    assert_true(at_name_matches("_Z5scalePKfi", "scale(*int)"));
+    assert_true(at_name_matches("_Z5scalePKfi", "PKf"));
+    assert_false(at_name_matches("_Z5scalePKfi", "scale(int"));
+}
+
+static void the_stem_is_the_functions_own_name(void **state)
+{
+    (void)state;
+    assert_gives(at_name_stem, "void ns::gemm<float, pair<int, int> >(float*, int)", "gemm");
+    assert_gives(at_name_stem, "(anonymous namespace)::fill(int (*)(int))", "fill");
+    assert_gives(at_name_stem, "void each<main::{lambda(int)#1}>(main::{lambda(int)#1})", "each");
+    assert_gives(at_name_stem, "plain_c", "plain_c");
+    assert_gives(at_name_stem, ")))", "kernel");
+    assert_gives(at_name_stem, "", "kernel");
+}
+
+static void parameters_are_split_outside_brackets(void **state)
+{
+    (void)state;
+    at_strings types = at_name_parameters("void f<a, b>(float*, pair<int, int>, int (*)(a, b))");
+    assert_int_equal(types.count, 3);
+    assert_string_equal(types.items[0], "float*");
+    assert_string_equal(types.items[1], "pair<int, int>");
+    assert_string_equal(types.items[2], "int (*)(a, b)");
+    at_strings_free(&types);
+    assert_int_equal(at_name_parameters("f()").count, 0);
+    assert_int_equal(at_name_parameters("plain_c").count, 0);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(only_mangled_names_are_demangled),
+        cmocka_unit_test(a_pattern_matches_anywhere_in_either_form),
+        cmocka_unit_test(the_stem_is_the_functions_own_name),
+        cmocka_unit_test(parameters_are_split_outside_brackets),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
