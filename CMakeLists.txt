@@ -45,6 +45,7 @@ function(autotune_module name directory)
   file(GLOB sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/${directory}/*.c")
   add_library(autotune_${name} STATIC ${sources})
   target_link_libraries(autotune_${name} PUBLIC autotune_options ${ARGN})
+  set(module_objects ${module_objects} $<TARGET_OBJECTS:autotune_${name}> PARENT_SCOPE)
 endfunction()
 
 autotune_module(base base autotune::xxhash Threads::Threads ${CMAKE_DL_LIBS} m)
@@ -86,7 +87,9 @@ autotune_module(capture tuner/capture autotune_results)
 autotune_embed_injected(autotune_capture at_capture_files)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS tuner/cli/*.c)
-add_executable(autotune ${cli_sources})
+# With every object, so that a name defined in two modules is an error; from the libraries alone the
+# linker would silently take either.
+add_executable(autotune ${cli_sources} ${module_objects})
 target_link_libraries(autotune PRIVATE
   autotune_engine autotune_probe autotune_worker autotune_backend autotune_compile autotune_report
   autotune_foreign autotune_capture)

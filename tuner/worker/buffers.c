@@ -221,10 +221,15 @@ cudaError_t at_buffers_keep_as_expected(at_buffers *buffers, const at_stream *st
 }
 
 /* Placed buffers may lie closer than two guards. The gap goes to the lower one's guard first. */
-static uint64_t room_for_guard(const at_plan *plan, const at_buffer *buffer, bool after)
+static uint64_t room_for_guard(const at_buffers *buffers, const at_plan *plan,
+                               const at_buffer *buffer, bool after)
 {
-    uint64_t room = AT_GUARD_BYTES;
-    for (size_t i = 0; buffer->address && i < plan->buffer_count; i++) {
+    if (!buffer->address) {
+        return AT_GUARD_BYTES;
+    }
+    const uint64_t edge = buffer->address + (after ? at_buffer_bytes(buffer) : 0);
+    uint64_t room = AT_MIN(at_mapping_room(&buffers->mapping, edge, after), AT_GUARD_BYTES);
+    for (size_t i = 0; i < plan->buffer_count; i++) {
         const at_buffer *lower = after ? buffer : &plan->buffers[i];
         const at_buffer *upper = after ? &plan->buffers[i] : buffer;
         if (lower->address && lower->address < upper->address) {
@@ -242,8 +247,8 @@ at_guards at_buffers_guards(const at_buffers *buffers, const at_plan *plan)
     for (size_t i = 0; i < plan->buffer_count; i++) {
         const at_buffer *buffer = &plan->buffers[i];
         unsigned char *data = (unsigned char *)buffers->slots[i].allocation + AT_GUARD_BYTES;
-        guards.lengths[2 * i] = (unsigned short)room_for_guard(plan, buffer, false);
-        guards.lengths[2 * i + 1] = (unsigned short)room_for_guard(plan, buffer, true);
+        guards.lengths[2 * i] = (unsigned short)room_for_guard(buffers, plan, buffer, false);
+        guards.lengths[2 * i + 1] = (unsigned short)room_for_guard(buffers, plan, buffer, true);
         guards.starts[2 * i] = data - guards.lengths[2 * i];
         guards.starts[2 * i + 1] = data + at_buffer_bytes(buffer);
     }
@@ -255,8 +260,12 @@ cudaError_t at_buffers_place(at_buffers *buffers, const at_stream *stream, const
     if (!plan->captured || buffers->mapping.mapped.count > 0) {
         return cudaSuccess;
     }
-    const cudaError_t code =
-        at_mapping_create(&buffers->mapping, &stream->driver, plan, AT_GUARD_BYTES);
+    cudaError_t code = at_mapping_create(&buffers->mapping, &stream->driver, plan, AT_GUARD_BYTES);
+    /* A memory pool starts right after addresses that the driver keeps for itself. */
+    if (code == cudaErrorAlreadyMapped) {
+        at_mapping_free(&buffers->mapping, &stream->driver);
+        code = at_mapping_create(&buffers->mapping, &stream->driver, plan, 0);
+    }
     if (code != cudaSuccess) {
         at_mapping_free(&buffers->mapping, &stream->driver);
         return code;

@@ -85,6 +85,17 @@ cudaError_t at_mapping_create(at_mapping *mapping, const at_driver *driver, cons
     return cudaSuccess;
 }
 
+uint64_t at_mapping_room(const at_mapping *mapping, uint64_t address, bool after)
+{
+    for (size_t i = 0; i < mapping->mapped.count; i++) {
+        const at_span span = mapping->mapped.items[i];
+        if (address - span.start <= span.size_bytes) {
+            return after ? span.start + span.size_bytes - address : address - span.start;
+        }
+    }
+    return 0;
+}
+
 void at_mapping_free(at_mapping *mapping, const at_driver *driver)
 {
     for (size_t i = 0; i < mapping->mapped.count; i++) {

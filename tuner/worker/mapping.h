@@ -20,4 +20,6 @@ typedef struct {
  * cudaErrorAlreadyMapped if this process has something else there; another process may not. */
 cudaError_t at_mapping_create(at_mapping *mapping, const at_driver *driver, const at_plan *plan,
                               size_t margin_bytes);
+/* How much is mapped without a break from `address` on, or else up to it. */
+uint64_t at_mapping_room(const at_mapping *mapping, uint64_t address, bool after);
 void at_mapping_free(at_mapping *mapping, const at_driver *driver);

@@ -10,7 +10,7 @@
 #define SMALL_INPUT_BYTES (32u << 20)
 
 typedef struct {
-    at_rig *rig;
+    at_station *station;
     at_runnable *const *runnables;
     size_t count;
     double timeout_s;
@@ -24,56 +24,57 @@ static bool inspects_inputs(const batch_run *run, size_t entry)
 
 static cudaError_t enqueue_behind_gate(const batch_run *run, size_t entry)
 {
-    at_rig *rig = run->rig;
+    at_station *station = run->station;
     const at_runnable *runnable = run->runnables[entry];
-    at_lane *lane = &rig->lanes[entry % AT_LANES];
-    AT_CUDA_TRY(at_gate_close(&rig->gate));
-    AT_CUDA_TRY(at_rig_stage(rig, runnable, lane, true));
-    AT_CUDA_TRY(at_rig_time(rig, runnable, lane));
-    AT_CUDA_TRY(at_inspect_outputs(runnable, &rig->stream, &rig->buffers, rig->findings));
+    at_lane *lane = &station->lanes[entry % AT_LANES];
+    AT_CUDA_TRY(at_gate_close(&station->gate));
+    AT_CUDA_TRY(at_station_stage(station, runnable, lane, true));
+    AT_CUDA_TRY(at_station_time(station, runnable, lane));
+    AT_CUDA_TRY(
+        at_inspect_outputs(runnable, &station->stream, &station->buffers, station->findings));
     if (inspects_inputs(run, entry)) {
-        AT_CUDA_TRY(
-            at_inspect_inputs(&runnable->sent.plan, &rig->stream, &rig->buffers, rig->findings));
+        AT_CUDA_TRY(at_inspect_inputs(&runnable->sent.plan, &station->stream, &station->buffers,
+                                      station->findings));
     }
-    return at_rig_publish(rig, runnable, lane);
+    return at_station_publish(station, runnable, lane);
 }
 
 static bool await_entry(const batch_run *run, size_t entry, at_verdict *verdict)
 {
-    const at_lane *lane = &run->rig->lanes[entry % AT_LANES];
-    return at_rig_await_launch(run->rig, lane, run->timeout_s, verdict) &&
-           at_rig_await_findings(run->rig, lane, verdict);
+    const at_lane *lane = &run->station->lanes[entry % AT_LANES];
+    return at_station_await_launch(run->station, lane, run->timeout_s, verdict) &&
+           at_station_await_findings(run->station, lane, verdict);
 }
 
 /* Runs the entries until one fails. Returns how many were enqueued. */
 static size_t run_until_failure(const batch_run *run, double *times_us, at_batch *batch)
 {
-    at_rig *rig = run->rig;
+    at_station *station = run->station;
     at_verdict *verdict = &batch->verdict;
     size_t enqueued = 0;
     cudaError_t code = cudaSuccess;
     for (size_t entry = 0; entry < run->count && verdict->status == AT_CONFIG_OK; entry++) {
         while (code == cudaSuccess && enqueued < AT_MIN(entry + AT_LANES, run->count)) {
             code = enqueue_behind_gate(run, enqueued);
-            at_gate_open(&rig->gate);
+            at_gate_open(&station->gate);
             enqueued += code == cudaSuccess;
         }
         batch->culprit = entry;
         /* An error while enqueueing may be an earlier entry's fault, so those are heard first. */
         if (entry == enqueued) {
-            at_rig_succeeded(rig, code, verdict);
-            rig->spent = true;
+            at_station_succeeded(station, code, verdict);
+            station->spent = true;
         } else if (await_entry(run, entry, verdict)) {
-            const at_lane *lane = &rig->lanes[entry % AT_LANES];
+            const at_lane *lane = &station->lanes[entry % AT_LANES];
             const at_findings *findings = &lane->published->findings;
-            at_judge(run->runnables[entry], &rig->buffers, findings, inspects_inputs(run, entry),
-                     verdict);
-            rig->spent |= findings->guard_complement != 0;
+            at_judge(run->runnables[entry], &station->buffers, findings,
+                     inspects_inputs(run, entry), verdict);
+            station->spent |= findings->guard_complement != 0;
             times_us[entry] = at_lane_time_us(lane);
             batch->timed +=
                 verdict->status == AT_CONFIG_OK && batch->timed == entry && !isnan(times_us[entry]);
         }
-        at_pulse_send(&rig->pulse);
+        at_pulse_send(&station->pulse);
     }
     return enqueued;
 }
@@ -82,15 +83,16 @@ static size_t run_until_failure(const batch_run *run, double *times_us, at_batch
  */
 static bool inputs_survived(const batch_run *run, size_t culprit, size_t enqueued)
 {
-    at_rig *rig = run->rig;
+    at_station *station = run->station;
     at_verdict ignored = {0};
-    for (size_t entry = culprit + 1; entry < enqueued && !rig->spent; entry++) {
+    for (size_t entry = culprit + 1; entry < enqueued && !station->spent; entry++) {
         await_entry(run, entry, &ignored);
     }
     const at_runnable *last = run->runnables[enqueued - 1];
     at_u64 digest = 0;
-    return rig->spent || (at_rig_digest(rig, last, at_inspect_inputs, &digest, &ignored) &&
-                          digest == last->input_digest);
+    return station->spent ||
+           (at_station_digest(station, last, at_inspect_inputs, &digest, &ignored) &&
+            digest == last->input_digest);
 }
 
 static bool has_small_inputs(const at_plan *plan)
@@ -102,31 +104,31 @@ static bool has_small_inputs(const at_plan *plan)
     return total_bytes <= SMALL_INPUT_BYTES;
 }
 
-at_status at_rig_sample(at_rig *rig, at_runnable *const *runnables, size_t count, double timeout_s,
-                        double *times_us, at_batch *batch, at_error *error)
+at_status at_station_sample(at_station *station, at_runnable *const *runnables, size_t count,
+                            double timeout_s, double *times_us, at_batch *batch, at_error *error)
 {
     for (size_t i = 0; i < count; i++) {
-        AT_TRY(at_rig_ensure_checked(rig, runnables[i], timeout_s, &batch->verdict, error));
+        AT_TRY(at_station_ensure_checked(station, runnables[i], timeout_s, &batch->verdict, error));
         if (batch->verdict.status != AT_CONFIG_OK) {
             batch->culprit = i;
             return AT_OK;
         }
     }
     for (;;) {
-        const batch_run run = {rig, runnables, count, timeout_s,
-                               count == 1 || rig->inputs_were_damaged ||
+        const batch_run run = {station, runnables, count, timeout_s,
+                               count == 1 || station->inputs_were_damaged ||
                                    has_small_inputs(&runnables[0]->sent.plan)};
         *batch = (at_batch){0};
         const size_t enqueued = run_until_failure(&run, times_us, batch);
         if (batch->verdict.status == AT_CONFIG_OK) {
             return AT_OK;
         }
-        const bool survived = rig->spent || inputs_survived(&run, batch->culprit, enqueued);
-        at_rig_recover(rig, runnables[batch->culprit]);
+        const bool survived = station->spent || inputs_survived(&run, batch->culprit, enqueued);
+        at_station_recover(station, runnables[batch->culprit]);
         if (survived || run.watch_inputs) {
             return AT_OK;
         }
         /* Any earlier entry may have damaged them, so nobody is blamed until it happens in view. */
-        rig->inputs_were_damaged = true;
+        station->inputs_were_damaged = true;
     }
 }

@@ -9,26 +9,26 @@
 #include "tuner/backend/channel.h"
 #include "tuner/worker/requests.h"
 
-static at_status act(at_rig *rig, at_message_kind kind, const at_request *request,
+static at_status act(at_station *station, at_message_kind kind, const at_request *request,
                      at_runnable *const *runnables, at_reply *reply, double *values,
                      at_error *error)
 {
     switch (kind) {
     case AT_MESSAGE_DESCRIBE:
-        return at_rig_describe(rig, &reply->device_count, error);
+        return at_station_describe(station, &reply->device_count, error);
     case AT_MESSAGE_BEGIN:
-        return at_rig_begin(rig, request, error);
+        return at_station_begin(station, request, error);
     case AT_MESSAGE_CHECK:
-        return at_rig_check(rig, runnables[0], request->is_reference, request->timeout_s,
-                            &reply->check, error);
+        return at_station_check(station, runnables[0], request->is_reference, request->timeout_s,
+                                &reply->check, error);
     case AT_MESSAGE_SAMPLE:
-        return at_rig_sample(rig, runnables, request->trial_count, request->timeout_s, values,
-                             &reply->batch, error);
+        return at_station_sample(station, runnables, request->trial_count, request->timeout_s,
+                                 values, &reply->batch, error);
     case AT_MESSAGE_COUNT:
-        return at_rig_count(rig, runnables, request, values, error);
+        return at_station_count(station, runnables, request, values, error);
     case AT_MESSAGE_CONDITIONS:
-        if (rig->monitor) {
-            reply->conditions = at_monitor_take(rig->monitor);
+        if (station->monitor) {
+            reply->conditions = at_monitor_take(station->monitor);
         }
         return AT_OK;
     default:
@@ -36,26 +36,27 @@ static at_status act(at_rig *rig, at_message_kind kind, const at_request *reques
     }
 }
 
-static bool answer(at_rig *rig, at_message_kind kind, const at_request *request, at_arena *scratch)
+static bool answer(at_station *station, at_message_kind kind, const at_request *request,
+                   at_arena *scratch)
 {
     at_runnable **runnables = at_arena_allocate(scratch, request->trial_count, sizeof *runnables);
     for (size_t i = 0; i < request->trial_count; i++) {
-        if (request->trials[i] >= rig->runnables.count) {
+        if (request->trials[i] >= station->runnables.count) {
             return false;
         }
-        runnables[i] = rig->runnables.items[request->trials[i]];
+        runnables[i] = station->runnables.items[request->trials[i]];
     }
     const size_t value_count = at_reply_value_count(kind, request);
     double *values = at_arena_allocate(scratch, value_count, sizeof *values);
 
     at_error error = {0};
     at_reply reply = {0};
-    reply.status = act(rig, kind, request, runnables, &reply, values, &error);
+    reply.status = act(station, kind, request, runnables, &reply, values, &error);
     snprintf(reply.message, sizeof reply.message, "%s", error.message);
-    reply.gpu = rig->stream.gpu;
-    reply.gated = rig->gate.works;
-    reply.spent = rig->spent;
-    reply.try_another = rig->misplaced;
+    reply.gpu = station->stream.gpu;
+    reply.gated = station->gate.works;
+    reply.spent = station->spent;
+    reply.try_another = station->misplaced;
 
     at_text payload = {0};
     at_text_add_bytes(&payload, &reply, sizeof reply);
@@ -66,42 +67,42 @@ static bool answer(at_rig *rig, at_message_kind kind, const at_request *request,
     return status == AT_CHANNEL_OK;
 }
 
-static bool add_trial(at_rig *rig, const at_text *payload)
+static bool add_trial(at_station *station, const at_text *payload)
 {
-    at_runnable *runnable = at_arena_allocate(&rig->arena, 1, sizeof *runnable);
-    if (!at_trial_read(payload, &rig->arena, &runnable->sent)) {
+    at_runnable *runnable = at_arena_allocate(&station->arena, 1, sizeof *runnable);
+    if (!at_trial_read(payload, &station->arena, &runnable->sent)) {
         return false;
     }
-    while (rig->runnables.count <= runnable->sent.id) {
-        AT_APPEND(rig->runnables, NULL);
+    while (station->runnables.count <= runnable->sent.id) {
+        AT_APPEND(station->runnables, NULL);
     }
-    rig->runnables.items[runnable->sent.id] = runnable;
+    station->runnables.items[runnable->sent.id] = runnable;
     return true;
 }
 
-static bool handle(at_rig *rig, at_message_kind kind, const at_text *payload)
+static bool handle(at_station *station, at_message_kind kind, const at_text *payload)
 {
     at_error ignored;
     switch (kind) {
     case AT_MESSAGE_WAKE:
         /* A failure shows again at the next request, which can report it. */
-        at_rig_wake(rig, &ignored);
+        at_station_wake(station, &ignored);
         return true;
     case AT_MESSAGE_MODULE:
-        AT_APPEND(rig->modules,
+        AT_APPEND(station->modules,
                   (at_device_module){
-                      .cubin = at_arena_copy(&rig->arena, payload->data, payload->length, 1)});
+                      .cubin = at_arena_copy(&station->arena, payload->data, payload->length, 1)});
         return true;
     case AT_MESSAGE_TRIAL:
-        return add_trial(rig, payload);
+        return add_trial(station, payload);
     case AT_MESSAGE_END:
-        at_rig_end(rig);
+        at_station_end(station);
         return true;
     default: {
         at_arena scratch = {0};
         at_request request;
-        const bool served =
-            at_request_read(payload, &scratch, &request) && answer(rig, kind, &request, &scratch);
+        const bool served = at_request_read(payload, &scratch, &request) &&
+                            answer(station, kind, &request, &scratch);
         at_arena_free(&scratch);
         return served;
     }
@@ -116,11 +117,11 @@ int at_worker_main(int argc, char **argv)
     /* One stream needs one hardware queue, and the context comes up in half the time. */
     setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 1);
 
-    at_rig rig = {.device = argc > 2 ? (int)strtol(argv[2], NULL, 10) : 0};
+    at_station station = {.device = argc > 2 ? (int)strtol(argv[2], NULL, 10) : 0};
     at_text payload = {0};
     uint32_t kind = 0;
     while (at_channel_receive(AT_WORKER_SOCKET, &kind, &payload, INFINITY) == AT_CHANNEL_OK &&
-           handle(&rig, (at_message_kind)kind, &payload)) {
+           handle(&station, (at_message_kind)kind, &payload)) {
     }
     /* The runtime's exit handlers would wait for a kernel that may never end. */
     _exit(0);

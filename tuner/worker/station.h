@@ -39,35 +39,37 @@ typedef struct {
     at_buffers buffers;
     AT_ARRAY(at_device_module) modules;
     AT_ARRAY(at_runnable *) runnables; /* by trial id; NULL for those not sent */
-} at_rig;
+} at_station;
 
 /* Each does only what has not been done yet. */
-at_status at_rig_describe(at_rig *rig, int *device_count, at_error *error);
-at_status at_rig_wake(at_rig *rig, at_error *error);
-at_status at_rig_begin(at_rig *rig, const at_request *request, at_error *error);
-void at_rig_end(at_rig *rig);
+at_status at_station_describe(at_station *station, int *device_count, at_error *error);
+at_status at_station_wake(at_station *station, at_error *error);
+at_status at_station_begin(at_station *station, const at_request *request, at_error *error);
+void at_station_end(at_station *station);
 
 /* Enqueues restoring the buffers and setting the cache's state. For a warm cache that takes a
  * launch of the trial, which only `rehearse` allows. The lane may be NULL. */
-cudaError_t at_rig_stage(at_rig *rig, const at_runnable *runnable, at_lane *lane, bool rehearse);
+cudaError_t at_station_stage(at_station *station, const at_runnable *runnable, at_lane *lane,
+                             bool rehearse);
 /* Enqueues the timed launch. */
-cudaError_t at_rig_time(at_rig *rig, const at_runnable *runnable, at_lane *lane);
+cudaError_t at_station_time(at_station *station, const at_runnable *runnable, at_lane *lane);
 /* Enqueues moving the findings to the lane. */
-cudaError_t at_rig_publish(at_rig *rig, const at_runnable *runnable, at_lane *lane);
+cudaError_t at_station_publish(at_station *station, const at_runnable *runnable, at_lane *lane);
 
 /* Wait for the lane's timed launch, and for its findings. False, with a verdict, on a fault or a
  * timeout. A launch whose findings have arrived is never blamed for a later one's fault. */
-bool at_rig_await_launch(at_rig *rig, const at_lane *lane, double timeout_s, at_verdict *verdict);
-bool at_rig_await_findings(at_rig *rig, const at_lane *lane, at_verdict *verdict);
+bool at_station_await_launch(at_station *station, const at_lane *lane, double timeout_s,
+                             at_verdict *verdict);
+bool at_station_await_findings(at_station *station, const at_lane *lane, at_verdict *verdict);
 /* Runs one of inspection.h's digests alone and waits for it, in lane 1, which must be free. */
 typedef cudaError_t at_digester(const at_plan *plan, at_stream *stream, const at_buffers *buffers,
                                 at_findings *findings);
-bool at_rig_digest(at_rig *rig, const at_runnable *runnable, at_digester *digester, at_u64 *digest,
-                   at_verdict *verdict);
+bool at_station_digest(at_station *station, const at_runnable *runnable, at_digester *digester,
+                       at_u64 *digest, at_verdict *verdict);
 /* After a failure that left the context working: distrusts the buffers, and gives the worker up if
  * a stray write has reached the copies that every later configuration depends on. */
-void at_rig_recover(at_rig *rig, const at_runnable *runnable);
+void at_station_recover(at_station *station, const at_runnable *runnable);
 /* False, with a verdict, unless `code` is cudaSuccess. */
-bool at_rig_succeeded(at_rig *rig, cudaError_t code, at_verdict *verdict);
+bool at_station_succeeded(at_station *station, cudaError_t code, at_verdict *verdict);
 /* NaN once the context is ruined. */
 double at_lane_time_us(const at_lane *lane);
