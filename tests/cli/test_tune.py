@@ -189,3 +189,12 @@ def test_files_are_written_though_nobody_reads_the_table(autotune, recording, tm
     autotune("--replay", recording, "--json", "r.json", stdout=writer, status=2)
     os.close(writer)
     assert json.loads((tmp_path / "r.json").read_text())["source"] == "replay"
+
+
+def test_a_cut_table_keeps_the_best_row_of_each_variant(autotune, tmp_path):
+    starts = {"quick": 100, "fair": 300, "slow": 500}
+    rows = [f"{word},{n},{start + n}" for word, start in starts.items() for n in range(0, 120, 4)]
+    (tmp_path / "r.csv").write_text("\n".join(["algorithm,n,time_us", *rows]))
+    shown = [line[2:].split()[:2] for line in autotune("--replay", "r.csv").stdout.splitlines()]
+    assert ["fair", "0"] in shown and ["slow", "0"] in shown
+    assert ["fair", "4"] not in shown

@@ -29,6 +29,22 @@ static size_t count_timed(const at_size_result *size)
     return count;
 }
 
+/* A parameter whose values are words chooses among variants of the kernel, such as algorithms. Rows
+ * go from fast to slow, so a word's first row is that variant's best. */
+static bool is_best_of_variant(const table *self, const at_config_result *config)
+{
+    for (size_t p = 0; p < self->page->result->parameter_count; p++) {
+        bool first = config->params[p].kind == AT_WORD;
+        for (size_t i = 0; first && i < self->rows.count; i++) {
+            first = !at_values_equal(&self->rows.items[i]->params[p], &config->params[p], 1);
+        }
+        if (first) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static void choose_rows(table *self, size_t timed)
 {
     const at_size_result *size = self->size;
@@ -45,7 +61,7 @@ static void choose_rows(table *self, size_t timed)
         const at_config_result *config = &size->configs[i];
         size_t *left = config->tied ? &ties_left : &others_left;
         if (all || *left > 0 || config == size->best || config->is_default ||
-            config->is_suggestion || i + 1 == timed) {
+            config->is_suggestion || i + 1 == timed || is_best_of_variant(self, config)) {
             AT_APPEND(self->rows, config);
         }
         *left -= *left > 0;
