@@ -170,7 +170,7 @@ static row verdict_row(table *self, const at_watched_kernel *kernel)
         line.cells[3] = at_arena_format(&self->arena, "%.2f×", kernel->speedup);
         line.cells[4] = time_text(self, at_kernel_saved_us(kernel));
         line.note = kernel->tolerant
-                        ? "it differs from run to run, so outputs were compared within "
+                        ? "it does not repeat its output bit for bit, so it was compared within "
                           "a tolerance"
                         : NULL;
     }

@@ -76,10 +76,7 @@ void at_captured_warn(const at_tuning *tuning)
     for (size_t i = 0; i < tuning->entries.count; i++) {
         const at_config_status status = tuning->entries.items[i]->config.status;
         if (status == AT_CONFIG_OK && !tuning->entries.items[i]->config.is_default) {
-            at_result_warn(
-                result, AT_WARNING_CAPTURED,
-                "each shape was checked on the captured inputs only. Before you change "
-                "the program, see that its kernel assumes nothing of the block's shape.");
+            at_result_warn(result, AT_WARNING_CAPTURED, AT_CAPTURED_CAVEAT);
             failed = 0;
             break;
         }
@@ -94,8 +91,9 @@ void at_captured_warn(const at_tuning *tuning)
             failed);
     }
     if (tuning->tolerant) {
-        at_result_warn(result, AT_WARNING_TOLERANT,
-                       "the kernel's output differs from run to run, so it was compared within its "
-                       "type's tolerances; set 'rtol' and 'atol' in the spec for others.");
+        at_result_warn(
+            result, AT_WARNING_TOLERANT,
+            "the kernel does not repeat its output bit for bit, so it was compared within its "
+            "type's tolerances; set 'rtol' and 'atol' in the spec for others.");
     }
 }

@@ -140,7 +140,9 @@ static void add_suggestion(exploration *self)
 {
     at_tuning *tuning = self->tuning;
     const at_spec *spec = tuning->run->job->spec;
-    if (!spec || spec->supplied_block_dimensions == 0 || tuning->suggested_threads == 0) {
+    /* A captured kernel may be unsafe at any shape that its conditions leave out. */
+    if (!spec || spec->captured || spec->supplied_block_dimensions == 0 ||
+        tuning->suggested_threads == 0) {
         return;
     }
     const size_t block_x = spec->parameter_count - spec->supplied_block_dimensions;
@@ -168,7 +170,8 @@ static at_status add_first_entries(exploration *self, at_error *error)
     }
     self->promised = tuning->entries.count;
     /* With a budget, the suggestion gets its place first. */
-    const bool suggests = job->spec && job->spec->supplied_block_dimensions > 0;
+    const bool suggests =
+        job->spec && !job->spec->captured && job->spec->supplied_block_dimensions > 0;
     if (!suggests || tuning->search.budget == 0 || tuning->entries.count == 0) {
         AT_TRY(at_guide_advance(&self->guide, 0, error));
     }

@@ -88,7 +88,12 @@ extern "C" __global__ void at_compare(at_test test, at_view output, at_view expe
             return true;
         }
         at_notice_output(probe, got, output.scalar);
-        if (AT_SCALAR_IS_REAL(output.scalar) || AT_SCALAR_IS_REAL(expected.scalar)) {
+        // A program's allocation may hold integers among its reals. They read as tiny values, which
+        // any tolerance would excuse.
+        const double size = fabs(as_real(want, expected.scalar));
+        const bool may_be_integer = test.same_bits_pass && size > 0 && size < 1e-20;
+        if (!may_be_integer &&
+            (AT_SCALAR_IS_REAL(output.scalar) || AT_SCALAR_IS_REAL(expected.scalar))) {
             return at_reals_agree(probe, as_real(got, output.scalar),
                                   as_real(want, expected.scalar));
         }

@@ -1,10 +1,9 @@
 /* The library's way in: the driver calls InitializeInjection, and CUPTI then reports each call. */
 #include <dlfcn.h>
-#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
-#include "base/file.h"
 #include "base/toolkit.h"
 #include "tuner/capture/library/library.h"
 
@@ -18,8 +17,10 @@ static _Thread_local at_snapshot *open_snapshot;
 static bool is_traffic(const char *name)
 {
     static const char *const prefixes[] = {
-        "cuLaunch",  "cuGraphLaunch", "cuMemcpy",       "cuMemset",       "cuMemAlloc",
-        "cuMemFree", "cuStreamWrite", "cuStreamBeginC", "cuModuleUnload", "cuLibraryUnload"};
+        "cuLaunch",       "cuGraphLaunch",       "cuMemcpy",      "cuMemset",
+        "cuMemAlloc",     "cuMemFree",           "cuStreamWrite", "cuStreamBeginC",
+        "cuModuleUnload", "cuLibraryUnload",     "cuMemUnmap",    "cuStreamBatch",
+        "cuCtxDestroy",   "cuDevicePrimaryCtxRe"};
     for (size_t i = 0; i < AT_COUNT(prefixes); i++) {
         if (at_starts_with(name, prefixes[i])) {
             return true;
@@ -154,11 +155,7 @@ int InitializeInjection(void)
     at_error error;
     if (start(watch, &error) != AT_OK) {
         char *path = at_format("%s/%ld.problem", directory, (long)watch->pid);
-        FILE *file = fopen(path, "we");
-        if (file) {
-            fputs(error.message, file);
-            fclose(file);
-        }
+        at_append(path, error.message, strlen(error.message));
         free(path);
     }
     return 1;

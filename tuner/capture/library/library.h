@@ -100,6 +100,9 @@ void at_track_module(at_watch *watch, CUpti_CallbackId id, const CUpti_ModuleRes
 /* The caller holds the lock. NULL if the address lies in none. */
 const at_allocation *at_find_allocation(const at_watch *watch, uint64_t address);
 
+/* append.c: returns 0 or an errno value. */
+int at_append(const char *path, const void *bytes, size_t size_bytes);
+
 /* timing.c */
 CUptiResult at_timing_start(at_watch *watch);
 

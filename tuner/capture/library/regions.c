@@ -65,27 +65,46 @@ static bool add_variables(at_snapshot *snapshot, const at_cubin *cubin, CUmodule
     return true;
 }
 
-bool at_regions_add_module(at_snapshot *snapshot, CUmodule module)
+static bool same_code(const at_cubin *a, const at_cubin *b, const char *kernel)
+{
+    const Elf64_Shdr *ours = at_cubin_section(a, ".text.", kernel);
+    const Elf64_Shdr *theirs = at_cubin_section(b, ".text.", kernel);
+    return ours && theirs && ours->sh_size == theirs->sh_size &&
+           memcmp(a->bytes + ours->sh_offset, b->bytes + theirs->sh_offset, ours->sh_size) == 0;
+}
+
+/* CUPTI does not say which cubin a module came from, so it is found by the kernel's name. */
+static bool find_cubin(at_snapshot *snapshot, at_arena *arena, at_cubin *found)
 {
     at_watch *watch = snapshot->watch;
-    at_arena arena = {0};
-    at_cubin cubin = {0};
-    bool found = false;
+    const char *kernel = snapshot->raw.kernel;
+    bool ambiguous = false;
     pthread_mutex_lock(&watch->lock);
-    /* CUPTI does not say which cubin a module came from, so the latest with this kernel is taken.
-     */
-    for (size_t i = watch->cubins.count; !found && i-- > 0;) {
+    for (size_t i = 0; i < watch->cubins.count; i++) {
         const at_loaded_cubin *loaded = &watch->cubins.items[i];
-        found = at_cubin_open(&arena, loaded->bytes, loaded->size_bytes, &cubin) &&
-                at_cubin_is_kernel(at_cubin_symbol(&cubin, snapshot->raw.kernel));
+        at_cubin cubin;
+        if (at_cubin_open(arena, loaded->bytes, loaded->size_bytes, &cubin) &&
+            at_cubin_is_kernel(at_cubin_symbol(&cubin, kernel))) {
+            ambiguous |= found->bytes && !same_code(found, &cubin, kernel);
+            *found = cubin;
+        }
     }
     pthread_mutex_unlock(&watch->lock);
+    if (ambiguous) {
+        return at_snapshot_decline(snapshot, "the program has several different kernels of this "
+                                             "name, which cannot be told apart");
+    }
+    return found->bytes || at_snapshot_decline(snapshot, "the driver did not show its code");
+}
+
+bool at_regions_add_module(at_snapshot *snapshot, CUmodule module)
+{
+    at_arena arena = {0};
+    at_cubin cubin = {0};
     /* No module is unloaded while a snapshot holds the traffic. */
-    const bool added =
-        found && module
-            ? at_snapshot_write(snapshot, AT_RAW_CUBIN, cubin.bytes, cubin.size_bytes) &&
-                  add_variables(snapshot, &cubin, module)
-            : at_snapshot_decline(snapshot, "the driver did not show its code");
+    const bool added = find_cubin(snapshot, &arena, &cubin) &&
+                       at_snapshot_write(snapshot, AT_RAW_CUBIN, cubin.bytes, cubin.size_bytes) &&
+                       add_variables(snapshot, &cubin, module);
     at_arena_free(&arena);
     return added;
 }

@@ -1,7 +1,5 @@
 /* Takes a snapshot of one launch: its code and arguments, and memory before and after. */
 #include <dirent.h>
-#include <errno.h>
-#include <fcntl.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -31,14 +29,10 @@ bool at_snapshot_write(at_snapshot *snapshot, const char *name, const void *byte
                        size_t size_bytes)
 {
     char *path = at_path_join(snapshot->directory, name);
-    const int descriptor = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
-    const bool written = descriptor >= 0 && at_write_all(descriptor, bytes, size_bytes);
-    const int cause = errno;
-    if (descriptor >= 0) {
-        close(descriptor);
-    }
+    const int cause = at_append(path, bytes, size_bytes);
     free(path);
-    return written || at_snapshot_decline(snapshot, "it could not be saved: %s", strerror(cause));
+    return cause == 0 ||
+           at_snapshot_decline(snapshot, "it could not be saved: %s", strerror(cause));
 }
 
 static struct timespec deadline(void)

@@ -1,11 +1,9 @@
 /* Times every kernel through CUPTI's activity records, and appends the sums to a file as they come,
  * so that a program that crashes still leaves most of them. */
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "base/file.h"
 #include "tuner/capture/library/library.h"
 
 enum { BUFFER_BYTES = 1 << 20, FLUSH_PERIOD_MS = 500 };
@@ -54,11 +52,7 @@ static void append_sums(const at_watch *watch, const sums *all)
         at_text_add(&bytes, all->items[i].name);
     }
     char *path = at_format("%s/%ld.times", watch->directory, (long)watch->pid);
-    const int descriptor = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
-    if (descriptor >= 0) {
-        at_write_all(descriptor, bytes.data, bytes.length);
-        close(descriptor);
-    }
+    at_append(path, bytes.data, bytes.length);
     free(path);
     free(bytes.data);
 }

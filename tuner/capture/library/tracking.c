@@ -60,6 +60,16 @@ static void add(at_watch *watch, uint64_t address, uint64_t size_bytes, const ch
     items[place] = (at_allocation){address, size_bytes, unsupported};
 }
 
+static void forget_texture(at_watch *watch, uint64_t handle)
+{
+    for (size_t i = 0; i < watch->textures.count; i++) {
+        if (watch->textures.items[i] == handle) {
+            watch->textures.items[i] = watch->textures.items[--watch->textures.count];
+            return;
+        }
+    }
+}
+
 #define CALL(name) CUPTI_DRIVER_TRACE_CBID_##name
 #define OF(name) ((const name##_params *)parameters)
 
@@ -119,6 +129,12 @@ static void track_memory(at_watch *watch, CUpti_CallbackId id, const void *param
     case CALL(cuSurfObjectCreate):
         AT_APPEND(watch->textures, *OF(cuSurfObjectCreate)->pSurfObject);
         break;
+    case CALL(cuTexObjectDestroy):
+        forget_texture(watch, OF(cuTexObjectDestroy)->texObject);
+        break;
+    case CALL(cuSurfObjectDestroy):
+        forget_texture(watch, OF(cuSurfObjectDestroy)->surfObject);
+        break;
     default:
         break;
     }
@@ -129,7 +145,7 @@ void at_track_call(at_watch *watch, CUpti_CallbackId id, const CUpti_CallbackDat
     const char *name = call->functionName;
     const bool begins = at_starts_with(name, "cuStreamBeginCapture");
     const bool ends = at_starts_with(name, "cuStreamEndCapture");
-    if (!begins && !ends && !at_starts_with(name, "cuMem") && !at_ends_with(name, "ObjectCreate")) {
+    if (!begins && !ends && !at_starts_with(name, "cuMem") && !strstr(name, "Object")) {
         return;
     }
     const CUresult result = *(const CUresult *)call->functionReturnValue;
@@ -137,7 +153,8 @@ void at_track_call(at_watch *watch, CUpti_CallbackId id, const CUpti_CallbackDat
     if (result == CUDA_SUCCESS) {
         watch->open_graph_captures += begins - ends;
         track_memory(watch, id, call->functionParams);
-    } else if (ends && result == CUDA_ERROR_STREAM_CAPTURE_INVALIDATED) {
+    } else if (ends && (result == CUDA_ERROR_STREAM_CAPTURE_INVALIDATED ||
+                        result == CUDA_ERROR_STREAM_CAPTURE_UNJOINED)) {
         watch->open_graph_captures--;
     }
     pthread_mutex_unlock(&watch->lock);
