@@ -8,9 +8,9 @@
 #include <map>
 #include <string>
 
-#include "cold_timer.cuh"
 #include "reduce.cu"
 #include "sumMatrixVec.cu"
+#include "timer.cuh"
 
 struct Pick {
     size_t n;
@@ -59,7 +59,7 @@ static std::vector<double> time_add(const Pick &pick)
     copy();
     cubs();
     agree(our_answer == fetched(c, n));
-    return time_cold({ours, cubs, copy}, 500);
+    return time_each({ours, cubs, copy}, n > 1 << 22 ? 500 : 5000);
 }
 
 template <class T> static std::vector<double> time_sum(const Pick &pick)
@@ -97,7 +97,7 @@ template <class T> static std::vector<double> time_sum(const Pick &pick)
     const auto cubs = [&] {
         must(cub::DeviceReduce::Sum(scratch, scratch_bytes, values, totals + 1, (int)pick.n));
     };
-    const std::vector<double> times_us = time_cold({ours, cubs}, pick.n > 1 << 26 ? 300 : 2000);
+    const std::vector<double> times_us = time_each({ours, cubs}, pick.n > 1 << 26 ? 300 : 2000);
     const std::vector<Sum<T>> answers = fetched(totals, 2);
     agree(std::is_integral_v<T> ? answers[0] == answers[1]
                                 : std::fabs((double)answers[0] / answers[1] - 1) < 1e-5);

@@ -11,19 +11,21 @@ def described(params):
 
 
 def add(bench):
-    pick, blocks = pick_of(bench.run("sumMatrixVec", "--counters=off")[1])
-    shape = [pick["width"], pick["items"], pick["threads"], blocks]
-    ours, cubs, copy = bench.times_us("against_cub", "add", 8192**2, *shape)
-    bench.report(f"sumMatrixVec, {described(pick)}", ours, "µs")
+    for side in (1024, 4096, 8192):
+        sizes = [f"--set=nx={side}", f"--set=ny={side}"]
+        pick, blocks = pick_of(bench.run("sumMatrixVec", *sizes, "--counters=off")[1])
+        shape = [pick["width"], pick["items"], pick["threads"], blocks]
+        ours, cubs, copy = bench.times_us("against_cub", "add", side**2, *shape)
+        bench.report(f"{side}² sumMatrixVec, {described(pick)}", ours, "µs")
+        bench.report(f"  its time over CUB's ({cubs:.2f} µs)", ours / cubs, "×", at_most=1)
     bench.report(f"  its rate over a copy's ({copy:.1f} µs)", 1.5 * copy / ours, "×", at_least=0.99)
-    bench.report(f"  its time over CUB's ({cubs:.1f} µs)", ours / cubs, "×", at_most=1)
 
 
 def reduce(bench):
     seconds, _ = bench.run("reduce", cold=True)
     bench.report("autotune reduce, with counters and an empty cubin cache", seconds, "s", 5)
     for kind in ("int", "float"):
-        for power in (22, 24, 28):
+        for power in (16, 22, 24, 28):
             options = [f"--set=T={kind}", f"--set=n={2**power}", "--counters=off"]
             pick, blocks = pick_of(bench.run("reduce", *options)[1])
             shape = [pick["algorithm"], pick["items"], pick["threads"], blocks]

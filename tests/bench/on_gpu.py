@@ -5,21 +5,28 @@ import argparse
 import subprocess
 import sys
 import tempfile
+import traceback
 
 import ceilings
+import costs
 import peer
+import regret
 import tuning
 from harness import Bench
 
 PARTS = {
     "speed": tuning.speed,
     "memory": tuning.memory,
-    "regret": tuning.regret,
+    "overhead": costs.overhead,
+    "growth": costs.growth,
+    "regret_8192": regret.large,
     "counters": tuning.counters,
     "recovery": tuning.recovery,
     "add": ceilings.add,
     "reduce": ceilings.reduce,
-    "matmul": peer.matmul,
+    "peer_matmul": peer.matmul,
+    "peer_sum": peer.sum_matrix,
+    "regret_1024": regret.small,
 }
 
 
@@ -35,7 +42,12 @@ def main():
         bench = Bench(options.autotune, directory, options.programs)
         subprocess.run([bench.program, "devices"], check=True)
         for name in options.parts or PARTS:
-            PARTS[name](bench)
+            try:
+                PARTS[name](bench)
+            except Exception:
+                # The other parts' figures are still worth having.
+                traceback.print_exc()
+                bench.missed = True
     return int(bench.missed)
 
 

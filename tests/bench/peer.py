@@ -1,58 +1,63 @@
-"""The tuner beside Kernel Tuner. Run as a script, this is the peer's whole process."""
+"""The tuner beside Kernel Tuner, with each of its CUDA backends that is installed."""
 
-import contextlib
+import importlib.util
 import json
 import statistics
 import sys
 
-from harness import ROOT
+from harness import HERE, ROOT
 
-MATMUL = ROOT / "examples/matmul"
+MODULES = {"nvcuda": "cuda.bindings", "cupy": "cupy", "pycuda": "pycuda"}
 
 
-def tune_matmul(backend, space):
-    """The same file, space and kind of data, with the output checked against NumPy's product."""
-    import kernel_tuner
-    import numpy
+def is_installed(module):
+    try:
+        return importlib.util.find_spec(module) is not None
+    except ModuleNotFoundError:
+        return False
 
-    n = 4096
-    random = numpy.random.default_rng(1)
-    a, b = (2 * random.random((n, n), dtype=numpy.float32) - 1 for _ in range(2))
-    results, _ = kernel_tuner.tune_kernel(
-        "matmul",
-        (MATMUL / "matmul.cu").read_text(),
-        (n, n),
-        [numpy.zeros_like(a), a, b, numpy.int32(n)],
-        space,
-        restrictions=["tile_size_x * tile_size_y >= 4", "tile_size_x * tile_size_y <= 32"],
-        grid_div_x=["block_size_x", "tile_size_x"],
-        grid_div_y=["block_size_y", "tile_size_y"],
-        answer=[a @ b, None, None, None],
-        atol=2e-3,
-        lang=backend,
-        quiet=True,
-    )
-    return {"version": kernel_tuner.__version__, "count": len(results)}
+
+def run_peer(bench, work, result):
+    """For each backend: its label, its whole time with empty caches, and its outcome. The space is
+    that of our `result`."""
+    configs = result["results"][0]["configs"]
+    assert {config["status"] for config in configs} == {"ok"}
+    space = {name: sorted({c["params"][name] for c in configs}) for name in configs[0]["params"]}
+    backends = [name for name, module in MODULES.items() if is_installed(module)]
+    if not is_installed("kernel_tuner") or not backends:
+        raise RuntimeError("this part needs: pip install kernel-tuner cuda-python")
+    runs = []
+    for backend in backends:
+        command = [sys.executable, HERE / "kernel_tuner_run.py", work, backend, json.dumps(space)]
+        seconds, outcome = bench.timed(command, cold=True)
+        assert outcome["count"] == len(configs)
+        runs.append((f"Kernel Tuner {outcome['version']}, {backend}", seconds, outcome))
+    return runs
+
+
+def our_time(bench, what, target):
+    runs = [bench.run(target, "--counters=off", cold=True) for _ in range(5)]
+    ours = statistics.median(seconds for seconds, _ in runs)
+    bench.report(f"{what}, outputs checked, empty caches", ours, "s")
+    return ours, runs[0][1]
+
+
+def compare_times(bench, work, ours, result, target):
+    runs = run_peer(bench, work, result)
+    for label, seconds, outcome in runs:
+        bench.report(f"  {label}, {work} (tuning call: {outcome['tuning_s']:.1f} s)", seconds, "s")
+    better = min(seconds for _, seconds, _ in runs)
+    bench.report("  its better time over ours", better / ours, "×", at_least=target)
+    call = min(outcome["tuning_s"] for _, _, outcome in runs)
+    bench.report("  its better tuning call over our whole process", call / ours, "×")
+
+
+def sum_matrix(bench):
+    ours, result = our_time(bench, "sumMatrix, 74 shapes", "sumMatrix")
+    compare_times(bench, "unchecked", ours, result, 10)
+    compare_times(bench, "checked", ours, result, 100)
 
 
 def matmul(bench):
-    runs = [bench.run(MATMUL / "matmul.yaml", "--counters=off", cold=True) for _ in range(3)]
-    ours = statistics.median(seconds for seconds, _ in runs)
-    configs = runs[0][1]["results"][0]["configs"]
-    assert {config["status"] for config in configs} == {"ok"}
-    space = {name: sorted({c["params"][name] for c in configs}) for name in configs[0]["params"]}
-    bench.report(f"matrix product, {len(configs)} configurations, empty cubin cache", ours, "s")
-
-    theirs = []
-    for backend in ("nvcuda", "cupy"):
-        seconds, peer = bench.timed([sys.executable, __file__, backend, json.dumps(space)], True)
-        assert peer["count"] == len(configs)
-        bench.report(f"  Kernel Tuner {peer['version']}, {backend} backend", seconds, "s")
-        theirs.append(seconds)
-    bench.report("  its better time over ours", min(theirs) / ours, "×", at_least=5)
-
-
-if __name__ == "__main__":
-    with contextlib.redirect_stdout(sys.stderr):
-        outcome = tune_matmul(sys.argv[1], json.loads(sys.argv[2]))
-    print(json.dumps(outcome))
+    ours, result = our_time(bench, "matrix product", ROOT / "examples/matmul/matmul.yaml")
+    compare_times(bench, "matmul", ours, result, 5)

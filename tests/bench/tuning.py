@@ -1,4 +1,4 @@
-"""How quickly and how well the tuner tunes, and whether its counters are right."""
+"""How quickly the tuner tunes and recovers, and whether its counters are right."""
 
 import csv
 import io
@@ -39,25 +39,9 @@ def memory(bench):
         bench.report(f"largest process's peak host memory, {side}²", usage.ru_maxrss / 1024, "MiB")
 
 
-def regret(bench):
-    for side, rounds in ((8192, 150), (1024, 3000)):
-        runs = [bench.run(*square(side), "--counters=off") for _ in range(20)]
-        shapes = list(by_shape(runs[0][1]))
-        extents = [extent for shape in shapes for extent in shape]
-        times_us = bench.times_us("reference_times", side, rounds, *extents)
-        truth = dict(zip(shapes, times_us, strict=True))
-        bests = [result["results"][0]["best"] for _, result in runs]
-        regrets = [100 * (truth[tuple(b["params"].values())] / min(times_us) - 1) for b in bests]
-        bench.report(f"mean regret of 20 runs, {side}²", statistics.mean(regrets), "%", 0.5)
-        bench.report("  worst", max(regrets), "%", 1 if side == 8192 else None)
-        bench.report("  the best time in the long measurement", min(times_us), "µs")
-        bench.report("  the tuner's", statistics.median(b["time_us"] for b in bests), "µs")
-        bench.report("  time per run", statistics.median(t for t, _ in runs), "s")
-
-
 def ncu_values(bench, shape, metrics):
     ncu = ["ncu", "--clock-control=none", "--kernel-name=sumMatrix", "--csv", "--print-units=base"]
-    command = [bench.built("reference_times"), "8192", "1", *map(str, shape)]
+    command = [bench.built("reference_times"), "8192", "cold", "1", *map(str, shape)]
     text = subprocess.check_output([*ncu, "--metrics", ",".join(metrics), *command], text=True)
     rows = csv.DictReader(io.StringIO(text[text.index('"ID"') :]))
     values = {row["Metric Name"]: row["Metric Value"] for row in rows}

@@ -1,4 +1,4 @@
-// Times pieces of GPU work against each other, with a cold cache. It shares no code with the tuner.
+// Times pieces of GPU work against each other. It shares no code with the tuner.
 #pragma once
 
 #include <algorithm>
@@ -50,8 +50,10 @@ __global__ void hold(long long cycles)
     }
 }
 
-// Each piece's 10%-trimmed mean in µs, over rounds in random order.
-inline std::vector<double> time_cold(const std::vector<std::function<void()>> &pieces, int rounds)
+// Each piece's 10%-trimmed mean in µs, over rounds in random order. The cache is flushed before
+// each sample, or else warmed by the same piece.
+inline std::vector<double> time_each(const std::vector<std::function<void()>> &pieces, int rounds,
+                                     bool warm = false)
 {
     int l2_bytes = 0;
     must(cudaDeviceGetAttribute(&l2_bytes, cudaDevAttrL2CacheSize, 0));
@@ -66,9 +68,13 @@ inline std::vector<double> time_cold(const std::vector<std::function<void()>> &p
     std::mt19937 random(1);
     for (int round = 0; round < rounds; round++) {
         std::shuffle(order.begin(), order.end(), random);
-        hold<<<1, 1>>>(200000);
+        hold<<<1, 1>>>(warm ? 30000 * pieces.size() : 200000);
         for (size_t i : order) {
-            evict<<<1024, 256>>>(other, l2_bytes / 8);
+            if (warm) {
+                pieces[i]();
+            } else {
+                evict<<<1024, 256>>>(other, l2_bytes / 8);
+            }
             must(cudaEventRecord(events[2 * i]));
             pieces[i]();
             must(cudaEventRecord(events[2 * i + 1]));
