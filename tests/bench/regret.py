@@ -1,5 +1,5 @@
-"""How much slower the picks are than the best, by a long measurement that shares no code with either
-tuner. Each is judged in the cache state that it tuned in."""
+"""How much slower the picks are than the best, by a long measurement that shares no code with
+either tuner. Each is judged in the cache state that it tuned in."""
 
 import statistics
 

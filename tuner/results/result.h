@@ -59,7 +59,7 @@ typedef enum {
     AT_WARNING_OTHER
 } at_warning_kind;
 
-#define AT_CAPTURED_CAVEAT \
+#define AT_CAPTURED_CAVEAT                                                                    \
     "each shape was checked on the captured inputs only. Before you change the program, see " \
     "that its kernel assumes nothing of the block's shape."
 
