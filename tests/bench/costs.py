@@ -43,6 +43,15 @@ def overhead(bench):
     bench.report("  the rest", 100 * (whole - context - gpu) / whole, "%", 10)
 
 
+def reuse(bench):
+    command = [bench.program, "sumMatrix", f"--results={bench.directory}/results", "--json=-"]
+    bench.timed(command, cold=False)
+    # A wrong device number ends a run as soon as the driver has named its devices.
+    naming = ["sh", "-c", '"$0" sumMatrix --device=999 || echo 0', bench.program]
+    beyond = median_s(bench, command, runs=11) - median_s(bench, naming, runs=11)
+    bench.report("reusing a stored result, beyond naming the device", 1000 * beyond, "ms", 50)
+
+
 def growth(bench):
     rows = ["--set=block_y=1", "--strategy=exhaustive"]
     context = context_s(bench)

@@ -18,6 +18,7 @@ PARTS = {
     "speed": tuning.speed,
     "memory": tuning.memory,
     "overhead": costs.overhead,
+    "reuse": costs.reuse,
     "growth": costs.growth,
     "regret_8192": regret.large,
     "counters": tuning.counters,
