@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <ftw.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,7 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { MOST_LINKS_FOLLOWED = 40 };
+enum { MOST_LINKS_FOLLOWED = 40, MOST_OPEN_DIRECTORIES = 16 };
 
 at_status at_file_read(const char *path, size_t limit_bytes, at_text *text, at_error *error)
 {
@@ -190,8 +191,7 @@ static char *destination(const char *path)
     char *target = follow_links(path);
     char *directory = at_path_directory(target);
     char *real = realpath(directory, NULL);
-    const char *slash = strrchr(target, '/');
-    char *result = real ? at_path_join(real, slash ? slash + 1 : target) : NULL;
+    char *result = real ? at_path_join(real, at_path_name(target)) : NULL;
     free(real);
     free(directory);
     free(target);
@@ -235,6 +235,36 @@ at_status at_directory_create(const char *path, at_error *error)
                        strerror(cause));
     }
     return AT_OK;
+}
+
+static int remove_entry(const char *path, const struct stat *info, int kind, struct FTW *walk)
+{
+    (void)info;
+    (void)kind;
+    (void)walk;
+    remove(path);
+    return 0;
+}
+
+void at_directory_remove(const char *path)
+{
+    nftw(path, remove_entry, MOST_OPEN_DIRECTORIES, FTW_DEPTH | FTW_PHYS);
+}
+
+const char *at_path_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+char *at_path_stem(at_arena *arena, const char *path)
+{
+    char *stem = at_arena_text(arena, at_path_name(path));
+    char *dot = strrchr(stem, '.');
+    if (dot && dot != stem) {
+        *dot = '\0';
+    }
+    return stem;
 }
 
 char *at_path_join(const char *directory, const char *path)

@@ -32,6 +32,13 @@ bool at_same_file(const char *first, const char *second);
 
 /* Creates the directory and its parents. */
 at_status at_directory_create(const char *path, at_error *error);
+/* Removes as much as it can of the directory and its contents. Symbolic links are not followed. */
+void at_directory_remove(const char *path);
+
+/* What follows the last slash. */
+const char *at_path_name(const char *path);
+/* That name without its last extension. */
+char *at_path_stem(at_arena *arena, const char *path);
 
 /* The caller frees these. An absolute `path` ignores `directory`. */
 char *at_path_join(const char *directory, const char *path);

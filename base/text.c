@@ -112,6 +112,25 @@ bool at_ends_with(const char *string, const char *suffix)
     return length >= suffix_length && strcmp(string + length - suffix_length, suffix) == 0;
 }
 
+const char *at_skip_byte_order_mark(const char *text)
+{
+    return at_starts_with(text, "\uFEFF") ? text + strlen("\uFEFF") : text;
+}
+
+bool at_is_digits(const char *text)
+{
+    return text[0] && !text[strspn(text, "0123456789")];
+}
+
+size_t at_name_index(const char *name, const char *const *names, size_t count)
+{
+    size_t index = 0;
+    while (index < count && strcmp(name, names[index]) != 0) {
+        index++;
+    }
+    return index;
+}
+
 bool at_is_identifier(const char *string)
 {
     for (const char *c = string; *c; c++) {

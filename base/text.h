@@ -35,6 +35,12 @@ void at_strings_free(at_strings *strings);
 bool at_starts_with(const char *string, const char *prefix);
 bool at_ends_with(const char *string, const char *suffix);
 bool at_is_identifier(const char *string);
+/* One or more, and nothing else. */
+bool at_is_digits(const char *text);
+const char *at_skip_byte_order_mark(const char *text);
+
+/* `count` when the name is not there. */
+size_t at_name_index(const char *name, const char *const *names, size_t count);
 
 /* The candidate closest to `name`, or NULL when none is close enough to be a slip. */
 const char *at_nearest_name(const char *name, const char *const *candidates, size_t count);

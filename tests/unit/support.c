@@ -1,7 +1,6 @@
 /* Scratch files and checks on text, for unit tests. */
 #include "tests/unit/support.h"
 
-#include <ftw.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,17 +15,11 @@ char *at_test_directory(void)
     return path;
 }
 
-static int remove_entry(const char *path, const struct stat *info, int kind, struct FTW *walk)
-{
-    (void)info;
-    (void)kind;
-    (void)walk;
-    return remove(path);
-}
-
 void at_test_remove(char *directory)
 {
-    assert_int_equal(nftw(directory, remove_entry, 16, FTW_DEPTH | FTW_PHYS), 0);
+    assert_true(at_file_exists(directory));
+    at_directory_remove(directory);
+    assert_false(at_file_exists(directory));
     free(directory);
 }
 

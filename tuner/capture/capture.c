@@ -2,7 +2,6 @@
 #include "tuner/capture/capture.h"
 
 #include <errno.h>
-#include <ftw.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -28,7 +27,7 @@ static const char *why_no_snapshot(at_arena *arena, const at_capture_request *re
     return "no launch of it from the host could be watched";
 }
 
-void at_capture_save(const at_capture_request *request, at_capture *capture)
+static void save_chosen(const at_capture_request *request, at_capture *capture)
 {
     size_t chosen = 0;
     for (size_t i = 0; i < capture->kernels.count && chosen < request->most_kernels; i++) {
@@ -53,15 +52,6 @@ void at_capture_save(const at_capture_request *request, at_capture *capture)
     }
 }
 
-static int remove_entry(const char *path, const struct stat *info, int kind, struct FTW *walk)
-{
-    (void)info;
-    (void)kind;
-    (void)walk;
-    remove(path);
-    return 0;
-}
-
 at_status at_capture_run(const at_capture_request *request, at_capture *capture, at_error *error)
 {
     *capture = (at_capture){0};
@@ -82,9 +72,9 @@ at_status at_capture_run(const at_capture_request *request, at_capture *capture,
     const at_status status = at_capture_watch(request, staging, &capture->exit_status, error);
     if (status == AT_OK) {
         at_capture_read(staging, capture);
-        at_capture_save(request, capture);
+        save_chosen(request, capture);
     }
-    nftw(staging, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+    at_directory_remove(staging);
     if (!existed) {
         /* Only succeeds if nothing was saved. */
         rmdir(request->directory);

@@ -70,7 +70,6 @@ void at_capture_free(at_capture *capture);
 at_status at_capture_watch(const at_capture_request *request, const char *staging, int *exit_status,
                            at_error *error);
 void at_capture_read(const char *staging, at_capture *capture);
-void at_capture_save(const at_capture_request *request, at_capture *capture);
 
 /* GPU time that the best shape would save over the launches with the captured shape. */
 double at_kernel_saved_us(const at_watched_kernel *kernel);

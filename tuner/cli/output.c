@@ -34,8 +34,7 @@ static bool is_stored_result(const char *path, const at_options *options, const 
     if (!options->results || !at_ends_with(path, ".json")) {
         return false;
     }
-    const char *slash = strrchr(path, '/');
-    char *stored = at_format("%s/%s/%s", options->results, spec->name, slash ? slash + 1 : path);
+    char *stored = at_format("%s/%s/%s", options->results, spec->name, at_path_name(path));
     const bool same = at_same_file(path, stored);
     free(stored);
     return same;

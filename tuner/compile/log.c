@@ -22,7 +22,7 @@ static at_place read_place(at_arena *arena, const char *line, const regmatch_t *
     char *file = at_arena_format(arena, "%.*s", (int)groups[PLACED_FILE].rm_eo, line);
     const char *number = line + groups[PLACED_LINE].rm_so;
     char *colon = strrchr(file, ':');
-    if (*number == ':' && colon && colon[1] && !colon[1 + strspn(colon + 1, "0123456789")]) {
+    if (*number == ':' && colon && at_is_digits(colon + 1)) {
         /* The pattern took the column for the line. */
         *colon = '\0';
         number = colon;

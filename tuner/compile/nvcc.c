@@ -1,7 +1,6 @@
 /* Compiles a job with nvcc, in a temporary directory. nvcc runs its steps through a shell, so the
  * user's text reaches it only inside files. */
 #include <errno.h>
-#include <ftw.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -17,7 +16,7 @@
 #include "tuner/compile/job.h"
 #include "tuner/compile/wrapper.h"
 
-enum { LARGEST_OUTPUT_BYTES = 1 << 30, MOST_OPEN_DIRECTORIES = 16 };
+enum { LARGEST_OUTPUT_BYTES = 1 << 30 };
 
 typedef struct {
     at_job *job;
@@ -237,15 +236,6 @@ static at_status interpret(const workspace *w, const at_process_result *result, 
     return AT_OK;
 }
 
-static int remove_entry(const char *path, const struct stat *info, int type, struct FTW *walk)
-{
-    (void)info;
-    (void)type;
-    (void)walk;
-    remove(path);
-    return 0;
-}
-
 at_status at_nvcc_compile(at_job *job, at_error *error)
 {
     workspace w = {.job = job, .program = find_nvcc(job)};
@@ -282,7 +272,7 @@ at_status at_nvcc_compile(at_job *job, at_error *error)
     }
     while (result.end != AT_PROCESS_EXITED && wait(NULL) > 0) {
     }
-    nftw(w.directory, remove_entry, MOST_OPEN_DIRECTORIES, FTW_DEPTH | FTW_PHYS);
+    at_directory_remove(w.directory);
     free(result.output.data);
     free(result.errors.data);
     return status;

@@ -1,4 +1,4 @@
-/* Compiles a job with NVRTC, which is loaded here and nowhere else. */
+/* Compiles a job with NVRTC, which is loaded on demand. */
 #include <dlfcn.h>
 #include <nvrtc.h>
 #include <stdio.h>

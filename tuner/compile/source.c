@@ -23,11 +23,6 @@ typedef struct {
     AT_ARRAY(file_identity) seen;
 } reader;
 
-const char *at_skip_byte_order_mark(const char *text)
-{
-    return at_starts_with(text, "\xEF\xBB\xBF") ? text + 3 : text;
-}
-
 const char *at_skip_space(const char *text)
 {
     return text + strspn(text, " \t\r\n\f\v");
@@ -54,11 +49,6 @@ const char *at_last_word(const char *text)
         start--;
     }
     return start;
-}
-
-bool at_is_digits(const char *text)
-{
-    return text[0] && !text[strspn(text, "0123456789")];
 }
 
 const char *at_find_word(const char *text, const char *word)

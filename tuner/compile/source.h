@@ -39,13 +39,11 @@ void at_sources_free(at_sources *sources);
 const at_directive *at_sources_directive(const at_sources *sources, const char *word,
                                          const char *name);
 
-const char *at_skip_byte_order_mark(const char *text);
 const char *at_skip_space(const char *text);
 /* The length of the identifier or number that starts the text. */
 size_t at_word_length(const char *text);
 /* The identifier or number that ends the text; may be empty. */
 const char *at_last_word(const char *text);
-bool at_is_digits(const char *text);
 /* The first place where `word` stands as a whole word, or NULL. */
 const char *at_find_word(const char *text, const char *word);
 /* The text from `start` to `end`, trimmed, with one space for each run of white space. */

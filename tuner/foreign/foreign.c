@@ -32,8 +32,8 @@ static at_status open_file(opened_file *file, const char *path, at_strings *warn
         return at_fail_at(error, (at_place){.file = path},
                           "this file is compressed; unpack it with gunzip first");
     }
-    const size_t mark = at_starts_with(file->text.data, "\uFEFF") ? strlen("\uFEFF") : 0;
-    const char *text = file->text.data + mark;
+    const char *text = at_skip_byte_order_mark(file->text.data);
+    const size_t mark = (size_t)(text - file->text.data);
     if (text[strspn(text, " \t\r\n")] != '{') {
         return AT_OK;
     }

@@ -14,7 +14,7 @@ static at_status load(at_t1_writer *self, json_t **root)
 {
     at_text text = {0};
     const at_status status = at_file_read(self->path, AT_LARGEST_SPEC_BYTES, &text, self->error);
-    const size_t mark = at_starts_with(text.data, "\uFEFF") ? strlen("\uFEFF") : 0;
+    const size_t mark = (size_t)(at_skip_byte_order_mark(text.data) - text.data);
     json_error_t cause;
     *root = json_loadb(text.data + mark, text.length - mark, 0, &cause);
     free(text.data);

@@ -172,7 +172,7 @@ char *at_json_write(const json_t *json)
 
 at_status at_json_parse(const char *path, const at_text *text, json_t **json, at_error *error)
 {
-    const size_t mark = at_starts_with(text->data, "\uFEFF") ? strlen("\uFEFF") : 0;
+    const size_t mark = (size_t)(at_skip_byte_order_mark(text->data) - text->data);
     json_error_t cause;
     *json = json_loadb(text->data + mark, text->length - mark, JSON_REJECT_DUPLICATES, &cause);
     if (!*json) {

@@ -143,7 +143,7 @@ static at_status read_rows(at_recording *recording, at_csv_reader *csv, at_colum
 
 static at_status parse(at_recording *recording, const at_text *text, at_error *error)
 {
-    const char *start = text->data + (at_starts_with(text->data, "\uFEFF") ? strlen("\uFEFF") : 0);
+    const char *start = at_skip_byte_order_mark(text->data);
     at_csv_reader csv = {.file_start = start, .next = start, .end = text->data + text->length};
     const char *first_nul = start + strlen(start);
     if (first_nul != csv.end) {
@@ -159,21 +159,10 @@ static at_status parse(at_recording *recording, const at_text *text, at_error *e
     return status;
 }
 
-static const char *stem_of(at_arena *arena, const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    char *stem = at_arena_text(arena, slash ? slash + 1 : path);
-    char *dot = strrchr(stem, '.');
-    if (dot && dot != stem) {
-        *dot = '\0';
-    }
-    return stem;
-}
-
 void at_recording_set_path(at_recording *recording, const char *path)
 {
     recording->path = at_arena_text(&recording->arena, path);
-    recording->name = stem_of(&recording->arena, path);
+    recording->name = at_path_stem(&recording->arena, path);
 }
 
 at_status at_recording_parse(const char *path, const at_text *text, at_recording **recording,

@@ -36,12 +36,9 @@ static at_status check_keys(at_loader *loader)
 /* The file's stem, with what C does not allow in a name replaced. */
 static const char *name_from_path(at_arena *arena, const char *path)
 {
-    const char *slash = strrchr(path, '/');
-    const char *stem = slash ? slash + 1 : path;
-    const char *dot = strrchr(stem, '.');
-    const int length = (int)(dot && dot > stem ? (size_t)(dot - stem) : strlen(stem));
-    char *name = at_arena_format(arena, "%s%.*s", isdigit((unsigned char)*stem) ? "kernel_" : "",
-                                 length, stem);
+    const char *stem = at_path_stem(arena, path);
+    char *name =
+        at_arena_format(arena, "%s%s", isdigit((unsigned char)*stem) ? "kernel_" : "", stem);
     for (char *c = name; *c; c++) {
         if (!isalnum((unsigned char)*c)) {
             *c = '_';

@@ -83,12 +83,3 @@ const char *at_suggest(at_arena *arena, const char *name, const char *const *nam
     free(text.data);
     return suggestion;
 }
-
-size_t at_name_index(const char *name, const char *const *names, size_t count)
-{
-    size_t index = 0;
-    while (index < count && strcmp(name, names[index]) != 0) {
-        index++;
-    }
-    return index;
-}

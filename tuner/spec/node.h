@@ -41,6 +41,3 @@ at_status at_node_check_keys(const at_node *node, const char *what, const char *
 
 /* "; did you mean 'x'?", or else the names to choose from. The text lives in the arena. */
 const char *at_suggest(at_arena *arena, const char *name, const char *const *names, size_t count);
-
-/* `count` when the name is not there. */
-size_t at_name_index(const char *name, const char *const *names, size_t count);

@@ -208,6 +208,27 @@ static void the_cache_follows_the_first_variable_that_is_set(void **state)
     assert_null(at_cache_directory("x"));
 }
 
+static void removing_a_directory_spares_what_its_links_lead_to(void **state)
+{
+    (void)state;
+    put("kept/file", "x");
+    put("doomed/inner/file", "x");
+    assert_int_equal(symlink("../kept", "doomed/link"), 0);
+    at_directory_remove("doomed");
+    assert_false(at_file_exists("doomed"));
+    assert_true(at_file_exists("kept/file"));
+}
+
+static void a_stem_lacks_the_directory_and_the_last_extension(void **state)
+{
+    (void)state;
+    at_arena arena = {0};
+    assert_string_equal(at_path_stem(&arena, "a.b/c.d.yaml"), "c.d");
+    assert_string_equal(at_path_stem(&arena, "a.b/c"), "c");
+    assert_string_equal(at_path_stem(&arena, ".yaml"), ".yaml");
+    at_arena_free(&arena);
+}
+
 #define IN_SCRATCH(test) cmocka_unit_test_setup_teardown(test, enter_scratch, leave_scratch)
 
 int main(void)
@@ -222,6 +243,8 @@ int main(void)
         IN_SCRATCH(one_file_is_known_under_any_name),
         IN_SCRATCH(directories_are_made_with_their_parents),
         IN_SCRATCH(the_cache_follows_the_first_variable_that_is_set),
+        IN_SCRATCH(removing_a_directory_spares_what_its_links_lead_to),
+        cmocka_unit_test(a_stem_lacks_the_directory_and_the_last_extension),
         cmocka_unit_test(paths_are_joined_and_split),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
