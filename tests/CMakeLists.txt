@@ -47,4 +47,8 @@ foreach(kind cli gpu)
   endforeach()
 endforeach()
 
+# Without Open MPI or Slurm, CTest's summary names the test as skipped.
+set_tests_properties(cli.launchers PROPERTIES
+  SKIP_REGULAR_EXPRESSION "\n([0-9]+ passed, )?[0-9]+ skipped in ")
+
 add_subdirectory(bench)

@@ -5,6 +5,7 @@ import random
 import pytest
 from program import Program
 from scripted import ScriptedGpu
+from sharded import TIMES
 
 SOURCE = """\
 __global__ void scale(const float *x, float *y, int n)
@@ -90,3 +91,9 @@ def gpu(autotune, spec, tmp_path_factory):
     cubins.mkdir(mode=0o700, exist_ok=True)
     (autotune.cache / "cubins").symlink_to(cubins)
     return ScriptedGpu(autotune)
+
+
+@pytest.fixture
+def wide(spec, record):
+    """The spec and the recording for the command in sharded.py."""
+    record(TIMES)

@@ -29,6 +29,7 @@ class ScriptedGpu:
         self.program = program
         self.times = {64: 150, 128: 100, 256: 125}
         self.conditions = ""
+        self.gpus = ""
         self.runs = 0
         self.log = None
 
@@ -46,6 +47,7 @@ class ScriptedGpu:
             "AUTOTUNE_LOCK_DIR": str(self.program.directory),
             "SCRIPT_LOG": str(self.log),
             "SCRIPT_TIMES": " ".join(f"{threads} {time}" for threads, time in self.times.items()),
+            "SCRIPT_GPUS": self.gpus,
             "SCRIPT_CONDITIONS": self.conditions,
             "SCRIPT_RULES": " ".join(rules),
         }
@@ -90,6 +92,14 @@ class ScriptedGpu:
     def launched(self, *names):
         """The block sizes of these events, in order."""
         return [event.threads for event in self.events(*names)]
+
+    def launched_by_device(self, *names):
+        """The set of block sizes of these events on each of `gpus`."""
+        devices = {event.pid: event.n for event in self.events("device")}
+        found = {}
+        for event in self.events(*names):
+            found.setdefault(devices[event.pid], set()).add(event.threads)
+        return found
 
 
 def winner(result, size=0):

@@ -116,6 +116,7 @@ at_status at_bench_tune(at_bench *bench, at_result **result, at_error *error)
     at_progress_bar bar;
     at_job job = bench->job;
     job.observer = at_progress_bar_start(&bar, job.problem_count);
+    job.observer.progress = bench->quiet ? NULL : job.observer.progress;
     const at_status status = at_tune(&job, bench->backend, result, error);
     at_progress_bar_clear(&bar);
     if (status == AT_INTERRUPTED) {

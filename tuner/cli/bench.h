@@ -11,6 +11,7 @@ typedef struct {
     at_backend backend;
     at_problem *problems; /* the job's, for the caller to amend */
     at_job job;
+    bool quiet; /* another bench is drawing the progress bar */
 } at_bench;
 
 /* Starts the backend and loads the inputs. The caller closes the bench, even on failure. */

@@ -54,7 +54,9 @@ const at_option at_option_table[] = {
      .help = "The architecture to compile for, such as sm_90"},
 
     {"--device", "N", AT_OPTION_DEVICE, ON_GPU, FIELD(device), .highest = INT32_MAX,
-     .section = "Measuring", .help = "The GPU, as the CUDA runtime numbers them (default 0)"},
+     .section = "Measuring", .help = "The GPU's CUDA number (default 0); to tune, also N,M or all"},
+    {"--shard", "I/N|auto|off", AT_OPTION_TEXT, TUNE, FIELD(shard),
+     .help = "Explore one share; auto follows srun and mpirun"},
     {"--replay", "FILE", AT_OPTION_TEXT, MEASURING, FIELD(replay),
      .help = "Take samples from a recording in place of a GPU"},
     {"--cache", NULL, AT_OPTION_CHOICE, MEASURING | CAPTURE, FIELD(cache), .choice = cache_choice,

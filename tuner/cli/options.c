@@ -43,12 +43,6 @@ static at_status parse_choice(const at_option *option, const char *value, int *c
 static at_status parse_number(const at_option *option, const char *value, void *field,
                               at_error *error)
 {
-    if (option->kind == AT_OPTION_DEVICE && (strchr(value, ',') || strcmp(value, "all") == 0)) {
-        return at_fail(error, AT_BAD_INPUT,
-                       "%s takes one GPU, not '%s'; run autotune once for each GPU that "
-                       "'autotune devices' lists",
-                       option->name, value);
-    }
     /* strtod alone would also take spaces, hexadecimal, "inf" and "nan". */
     const bool whole = option->kind != AT_OPTION_REAL;
     const bool plain = value[strspn(value, whole ? "0123456789" : "0123456789.eE+-")] == '\0';
@@ -64,6 +58,11 @@ static at_status parse_number(const at_option *option, const char *value, void *
         *(double *)field = number;
     }
     return AT_OK;
+}
+
+bool at_names_several_devices(const char *devices)
+{
+    return devices && (strchr(devices, ',') || strcmp(devices, "all") == 0);
 }
 
 static at_status store(const at_option *option, const char *value, at_options *options,
@@ -91,6 +90,9 @@ static at_status store(const at_option *option, const char *value, at_options *o
         return AT_OK;
     case AT_OPTION_CHOICE:
         return parse_choice(option, value, field, error);
+    case AT_OPTION_DEVICE:
+        options->devices = value;
+        return at_names_several_devices(value) ? AT_OK : parse_number(option, value, field, error);
     default:
         return parse_number(option, value, field, error);
     }
@@ -189,6 +191,12 @@ at_status at_options_parse(const at_command *command, char *const *arguments, at
         } else {
             AT_TRY(parse_option(command, &next, options, error));
         }
+    }
+    if (command->bit != AT_COMMAND_TUNE && at_names_several_devices(options->devices)) {
+        return at_fail(error, AT_BAD_INPUT,
+                       "--device takes one GPU here, not '%s'; run '%s' once for each GPU that "
+                       "'autotune devices' lists",
+                       options->devices, command->name);
     }
     return options->help || options->version ? AT_OK : check_operands(command, options, error);
 }

@@ -33,6 +33,8 @@ struct at_options {
     const char *arch;
 
     int64_t device;
+    const char *devices; /* the text of --device; NULL when not given */
+    const char *shard;
     const char *replay;
     int cache;
     int counters;
@@ -71,7 +73,7 @@ typedef enum {
     AT_OPTION_TEXT,   /* const char * */
     AT_OPTION_LIST,   /* at_words: repeatable */
     AT_OPTION_WHOLE,  /* int64_t from `lowest` to `highest` */
-    AT_OPTION_DEVICE, /* the same, with a word for those who name several */
+    AT_OPTION_DEVICE, /* the same; for tune, also several, which are left in `devices` */
     AT_OPTION_REAL,   /* double from `lowest` to `highest` */
     AT_OPTION_CHOICE  /* int */
 } at_option_kind;
@@ -89,6 +91,9 @@ typedef struct {
     double highest;
     const char *(*choice)(size_t index); /* NULL past the last */
 } at_option;
+
+/* Is this value of --device, which may be NULL, a list or "all"? */
+bool at_names_several_devices(const char *devices);
 
 /* Ends with a NULL name. */
 extern const at_option at_option_table[];

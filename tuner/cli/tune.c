@@ -4,13 +4,16 @@
 #include "tuner/cli/bench.h"
 #include "tuner/cli/command.h"
 #include "tuner/cli/console.h"
+#include "tuner/cli/sharding.h"
 #include "tuner/cli/shipping.h"
+#include "tuner/cli/together.h"
 #include "tuner/foreign/t4.h"
 #include "tuner/report/report.h"
 #include "tuner/results/store.h"
 
 enum { JSON, CSV, HTML, T4, RECORD, HEADER, DEPFILE, OUTPUT_COUNT };
 
+/* The run on one GPU model. */
 typedef struct {
     const at_options *options;
     at_output outputs[OUTPUT_COUNT];
@@ -18,7 +21,11 @@ typedef struct {
     at_bench bench;
     at_gpu gpu;     /* with --results */
     at_store store; /* the same */
+    at_sharding sharding;
     at_result *result;
+    at_status tuned;
+    at_error tuning_error;
+    bool concluded; /* stored, or without anything to store */
 } tuning;
 
 static void say_why(const at_spec *spec, const at_need *need)
@@ -111,26 +118,33 @@ static at_status deliver(const tuning *run, bool with_header, at_status status, 
     return status;
 }
 
-static at_status tune_and_deliver(tuning *run, at_error *error)
+static void measure(void *item)
+{
+    tuning *run = item;
+    const at_store *store = run->options->results ? &run->store : NULL;
+    run->tuned =
+        at_sharding_tune(&run->sharding, &run->bench, store, &run->result, &run->tuning_error);
+}
+
+static at_status store_and_deliver(tuning *run, bool with_header, at_error *error)
 {
     const bool measures = run->bench.job.problem_count > 0;
-    at_error tuning_error;
-    const at_status tuned =
-        measures ? at_bench_tune(&run->bench, &run->result, &tuning_error) : AT_OK;
+    const at_status tuned = run->tuned;
     at_status written = AT_OK;
-    if (tuned == AT_OK || run->result) {
+    if (!run->sharding.silent && (tuned == AT_OK || run->result)) {
         if (run->options->results && measures && tuned == AT_OK) {
             written = at_store_save(&run->store, run->result, error);
         }
+        run->concluded = measures && tuned != AT_INTERRUPTED && written == AT_OK;
         if (run->options->results) {
             at_store_add_reused(&run->store, &run->result);
         }
-        written = deliver(run, tuned == AT_OK && written == AT_OK, written, error);
+        written = deliver(run, with_header && tuned == AT_OK && written == AT_OK, written, error);
         if (measures && tuned != AT_INTERRUPTED && written == AT_OK) {
             at_tune_forget(&run->bench.job, run->result);
         }
     }
-    return at_keep_going(written, tuned, &tuning_error, error);
+    return at_keep_going(written, tuned, &run->tuning_error, error);
 }
 
 static at_status prepare(tuning *run, at_error *error)
@@ -145,24 +159,67 @@ static at_status prepare(tuning *run, at_error *error)
     return options->results ? consult_store(run, error) : AT_OK;
 }
 
+static tuning create_run(const at_task *task, const at_model *model)
+{
+    const at_options *options = &model->options;
+    return (tuning){.options = options,
+                    .sharding = {.task = *task, .model = model},
+                    .outputs = {[JSON] = {"--json", options->json, false},
+                                [CSV] = {"--csv", options->csv, false},
+                                [HTML] = {"--html", options->html, false},
+                                [T4] = {"--t4", options->t4, false},
+                                [RECORD] = {"--record", options->record, false},
+                                [HEADER] = {"--header", options->header, true},
+                                [DEPFILE] = {"--depfile", options->depfile, false}}};
+}
+
+static void close_run(tuning *run)
+{
+    at_sharding_close(&run->sharding, run->concluded);
+    at_result_free(run->result);
+    at_recorder_free(run->bench.job.recorder);
+    at_store_close(&run->store);
+    at_bench_close(&run->bench);
+}
+
+/* The header covers every model, so it follows the last, and only if all went well. */
+static at_status tune_models(tuning *runs, size_t count, at_error *error)
+{
+    for (size_t i = 0; i < count; i++) {
+        AT_TRY(prepare(&runs[i], error));
+        runs[i].bench.quiet = i > 0 || runs[i].sharding.task.launcher;
+    }
+    at_together(measure, runs, count, sizeof *runs);
+    at_status status = AT_OK;
+    for (size_t i = 0; i < count; i++) {
+        at_error step_error;
+        at_status step = i > 0 && runs[i - 1].result ? at_print("\n", &step_error) : AT_OK;
+        status = at_keep_going(status, step, &step_error, error);
+        step = store_and_deliver(&runs[i], status == AT_OK && i + 1 == count, &step_error);
+        /* One interruption is told once. */
+        if (status != AT_INTERRUPTED || step != AT_INTERRUPTED) {
+            status = at_keep_going(status, step, &step_error, error);
+        }
+    }
+    return status;
+}
+
 static at_status run_tune(const at_options *options, at_error *error)
 {
-    tuning run = {.options = options,
-                  .outputs = {[JSON] = {"--json", options->json, false},
-                              [CSV] = {"--csv", options->csv, false},
-                              [HTML] = {"--html", options->html, false},
-                              [T4] = {"--t4", options->t4, false},
-                              [RECORD] = {"--record", options->record, false},
-                              [HEADER] = {"--header", options->header, true},
-                              [DEPFILE] = {"--depfile", options->depfile, false}}};
-    at_status status = prepare(&run, error);
+    at_placement placement;
+    at_status status = at_placement_find(options, &placement, error);
     if (status == AT_OK) {
-        status = tune_and_deliver(&run, error);
+        const size_t count = placement.model_count;
+        tuning *runs = at_arena_allocate(&placement.arena, count, sizeof *runs);
+        for (size_t i = 0; i < count; i++) {
+            runs[i] = create_run(&placement.task, &placement.models[i]);
+        }
+        status = tune_models(runs, count, error);
+        for (size_t i = 0; i < count; i++) {
+            close_run(&runs[i]);
+        }
     }
-    at_result_free(run.result);
-    at_recorder_free(run.bench.job.recorder);
-    at_store_close(&run.store);
-    at_bench_close(&run.bench);
+    at_arena_free(&placement.arena);
     return status;
 }
 

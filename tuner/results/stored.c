@@ -15,7 +15,7 @@
 
 enum { LONGEST_STEM = 200 };
 
-char *at_stored_path(const char *directory, const at_spec *spec, const at_gpu *gpu)
+char *at_stored_stem(const at_gpu *gpu)
 {
     at_text stem = {0};
     for (const char *c = gpu->name; *c && stem.length < LONGEST_STEM; c++) {
@@ -25,30 +25,26 @@ char *at_stored_path(const char *directory, const at_spec *spec, const at_gpu *g
             at_text_add(&stem, "_");
         }
     }
-    char *name = at_format("%s/%s.json", spec->name, stem.data ? stem.data : "unnamed");
+    return stem.data ? stem.data : at_duplicate("unnamed");
+}
+
+char *at_stored_path(const char *directory, const at_spec *spec, const at_gpu *gpu)
+{
+    char *stem = at_stored_stem(gpu);
+    char *name = at_format("%s/%s.json", spec->name, stem);
     char *path = at_path_join(directory, name);
     free(name);
-    free(stem.data);
+    free(stem);
     return path;
 }
 
-/* Sizes may come from different runs, so each says how it was made; a result says so once. */
-static at_status read_result(at_stored *stored, at_error *error)
+static at_status check_whole(const at_stored *stored, at_error *error)
 {
-    const json_t *entries = json_object_get(stored->json, "results");
-    json_t *method = json_object_get(json_array_get(entries, 0), "made_with");
-    if (method) {
-        json_object_set(stored->json, "made_with", method);
-    }
-    AT_TRY(at_result_from_tree(stored->json, stored->path, &stored->result, error));
     bool whole = at_fingerprint_is_whole(json_object_get(stored->json, "fingerprint"));
     for (size_t i = 0; i < stored->result->sizes.count; i++) {
-        at_size_result *size = &stored->result->sizes.items[i];
-        const json_t *entry = at_stored_entry(stored, size);
-        size->reused = true;
-        at_warnings_from_json(stored->result, json_object_get(entry, "warnings"));
-        whole = whole && size->best &&
-                json_is_string(json_object_get(json_object_get(entry, "space"), "hash"));
+        const at_size_result *size = &stored->result->sizes.items[i];
+        const json_t *space = json_object_get(at_stored_entry(stored, size), "space");
+        whole = whole && size->best && json_is_string(json_object_get(space, "hash"));
     }
     if (!whole) {
         return at_fail_at(error, (at_place){.file = stored->path},
@@ -61,7 +57,8 @@ static at_status read_result(at_stored *stored, at_error *error)
 static at_status load(at_stored *stored, const at_spec *spec, at_error *error)
 {
     AT_TRY(at_json_load(stored->path, &stored->json, error));
-    AT_TRY(read_result(stored, error));
+    AT_TRY(at_result_from_tree(stored->json, stored->path, &stored->result, error));
+    AT_TRY(check_whole(stored, error));
     at_result *result = stored->result;
     const json_t *fingerprint = json_object_get(stored->json, "fingerprint");
     result->files = at_fingerprint_files(&result->arena, fingerprint, spec, &result->file_count);

@@ -12,6 +12,7 @@
 #include <math.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -43,6 +44,7 @@ typedef struct {
 } trial;
 
 typedef struct {
+    int device;
     at_script script;
     gsl_rng *rng;
     AT_ARRAY(trial) trials;
@@ -100,8 +102,8 @@ static double launch(worker *self, const char *event, uint32_t id, at_verdict *v
         self->answer.reply.spent =
             verdict->status == AT_CONFIG_CRASHED || verdict->status == AT_CONFIG_TIMED_OUT;
     }
-    return at_script_time_us(launched->threads) * (does(rule, "spike") ? rule.value : 1) *
-           (1 + gsl_ran_gaussian(self->rng, NOISE));
+    return at_script_time_us(launched->threads) * self->script.slowness *
+           (does(rule, "spike") ? rule.value : 1) * (1 + gsl_ran_gaussian(self->rng, NOISE));
 }
 
 static void sample(worker *self, const at_request *request)
@@ -111,6 +113,19 @@ static void sample(worker *self, const at_request *request)
         self->answer.values[i] = launch(self, "sample", request->trials[i], &batch->verdict);
         batch->culprit = i;
         batch->timed += batch->verdict.status == AT_CONFIG_OK;
+    }
+}
+
+static void describe(const worker *self, at_reply *reply)
+{
+    reply->gpu = made_up_gpu;
+    reply->device_count = self->script.device_count;
+    if (self->script.model) {
+        snprintf(reply->gpu.name, sizeof reply->gpu.name, "Scripted %s", self->script.model);
+        snprintf(reply->gpu.uuid, sizeof reply->gpu.uuid, "GPU-scripted-%d", self->device);
+    } else if (self->device >= reply->device_count) {
+        reply->status = AT_NO_GPU;
+        snprintf(reply->message, sizeof reply->message, "there is no GPU %d", self->device);
     }
 }
 
@@ -165,19 +180,22 @@ static void handle(worker *self, at_message_kind kind, const at_text *payload)
         add_trial(self, &sent);
     } else if (kind >= AT_MESSAGE_DESCRIBE && at_request_read(payload, &arena, &request)) {
         const size_t count = at_reply_value_count(kind, &request);
-        self->answer = (at_answer){.reply = {.gpu = made_up_gpu, .device_count = 1, .gated = true},
+        self->answer = (at_answer){.reply = {.gated = true},
                                    .values = at_arena_allocate(&arena, count, sizeof(double)),
                                    .value_count = count};
+        describe(self, &self->answer.reply);
         serve(self, kind, &request);
         at_answer_send(&self->answer);
     }
     at_arena_free(&arena);
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
     at_worker_attach();
-    worker self = {.script = at_script_read(), .rng = gsl_rng_alloc(gsl_rng_mt19937)};
+    const int device = (int)strtol(argv[argc - 1], NULL, 10);
+    worker self = {
+        .device = device, .script = at_script_read(device), .rng = gsl_rng_alloc(gsl_rng_mt19937)};
     gsl_rng_set(self.rng, self.script.worker);
     at_text payload = {0};
     uint32_t kind = 0;

@@ -39,10 +39,27 @@ static unsigned long count_workers(void)
     return count;
 }
 
-at_script at_script_read(void)
+static void read_gpus(at_script *script, int device)
+{
+    int count = 0;
+    for (char *text = variable("SCRIPT_GPUS"); *text; count++) {
+        const char *model = next_word(&script->arena, &text);
+        const double slowness = strtod(text, &text);
+        if (count == device) {
+            script->model = model;
+            script->slowness = slowness;
+            script->worker = (unsigned long)device + 1;
+            at_script_log((at_event){.name = "device", .n = (unsigned long)device});
+        }
+    }
+    script->device_count = AT_MAX(count, 1);
+}
+
+at_script at_script_read(int device)
 {
     at_script_log((at_event){.name = "start"});
-    at_script script = {.worker = count_workers()};
+    at_script script = {.worker = count_workers(), .slowness = 1};
+    read_gpus(&script, device);
     for (char *text = variable("SCRIPT_RULES"); *text;) {
         at_rule rule = {.action = next_word(&script.arena, &text)};
         rule.value = strtod(text, &text);

@@ -2,13 +2,15 @@
  *
  *     SCRIPT_LOG         a file that gets a line "PID EVENT THREADS N" for each event
  *     SCRIPT_TIMES       "THREADS TIME_US ..."; any other block size takes 200 µs
+ *     SCRIPT_GPUS        "MODEL SLOWNESS ...", one pair for each GPU; without it there is one
  *     SCRIPT_CONDITIONS  the fields of at_conditions after `readings`, in order
  *     SCRIPT_RULES       "ACTION VALUE EVENT THREADS N NTH WORKER ..."
  *
  * The events are start, wake, the requests (describe, begin, batch, count, conditions), load (a
  * trial's first use by this worker) and the launches (reference, check, sample), which a rule may
  * also call "launch". N is the first buffer's length. A rule acts at its NTH match in the WORKERth
- * worker of the log. For its last four numbers, 0 means any. */
+ * worker of the log; with SCRIPT_GPUS, in any worker of the WORKERth GPU, and each also logs the
+ * event `device` with its GPU's number as N. For its last four numbers, 0 means any. */
 #pragma once
 
 #include "base/memory.h"
@@ -33,9 +35,12 @@ typedef struct {
     AT_ARRAY(at_rule) rules;
     at_arena arena;
     unsigned long worker;
+    int device_count;
+    const char *model; /* of this worker's GPU; NULL without SCRIPT_GPUS */
+    double slowness;
 } at_script;
 
-at_script at_script_read(void);
+at_script at_script_read(int device);
 void at_script_log(at_event event);
 /* Logs the event. Returns the rule that acts on it, or one whose action is empty. */
 at_rule at_script_consult(at_script *script, at_event event);
