@@ -77,4 +77,4 @@ def assert_sum_matrix_explained(result):
     assert findings(result, "limit") == "dram"
     assert findings(result, "default") == "block_size"
     assert findings(result, "parameters") == "mattered"
-    assert findings(result, "counters") == "achieved_occupancy gld_throughput"
+    assert "achieved_occupancy" in findings(result, "counters")

@@ -1,4 +1,4 @@
-"""Explanations of results that an H100 gave for kernels with one known limit each, and of spaces
+"""Explanations of results that GPUs gave for kernels with one known limit each, and of spaces
 whose parameters' effects are known."""
 
 import itertools
@@ -64,9 +64,14 @@ def test_every_kernel_has_an_expectation():
 
 @pytest.mark.parametrize("name", KNOWN)
 def test_counters_show_the_known_limit(explain, name):
-    result = explain(name)
-    if "uncoalesced" in name and "diagnostic_store_sectors" not in result["counters"]:
-        pytest.skip("this result was measured without the counters for stores")
+    assert_explained(name, explain(name), counters=True)
+
+
+@pytest.mark.parametrize("name", ["block_size", "small_blocks"])
+def test_l2_is_not_blamed_for_passing_on_what_a_faster_dram_delivers(explain, name):
+    result = explain(f"h200/{name}")
+    counters = configs(result)[0]["counters"]
+    assert counters["diagnostic_dram"] < 0.6 < counters["diagnostic_l2"]
     assert_explained(name, result, counters=True)
 
 
@@ -95,6 +100,21 @@ def test_without_counters_nothing_else_is_blamed(explain, name):
 
 def test_sum_matrix_is_explained(explain):
     assert_sum_matrix_explained(explain("sumMatrix"))
+    assert findings(explain("sumMatrix"), "counters") == "achieved_occupancy gld_throughput"
+    assert_sum_matrix_explained(explain("h200/sumMatrix"))
+
+
+def test_far_from_the_ceiling_the_code_is_what_is_left_once_the_space_is_exhausted(explain):
+    told = text(explain("h200/sumMatrix"), "limit")
+    assert "All 74 configurations were tried, so what is left is the code's shape" in told
+    sampled = explain("h200/sumMatrix", lambda r: r["results"][0].update(space_count=100))
+    assert "Try more configurations" in text(sampled, "limit")
+
+
+def test_a_counter_that_tracks_speed_is_faulted_only_for_its_top_end(explain):
+    told = text(explain("h200/sumMatrix"), "counters")
+    assert told.startswith("Occupancy misleads at its top end: 4×32 has the highest")
+    assert "fair guide: its rank correlation with speed is +0.77" in told
 
 
 def test_sentences_give_the_figures_that_they_rest_on(explain):
@@ -108,7 +128,7 @@ def test_sentences_give_the_figures_that_they_rest_on(explain):
     )
 
 
-@pytest.mark.parametrize(("share", "advice"), [(0.9, "will not pay"), (0.728, "about 20% more")])
+@pytest.mark.parametrize(("share", "advice"), [(0.9, "will not pay"), (0.728, "about 20% of the")])
 def test_what_is_left_to_gain_is_measured_from_the_reachable_rate(explain, share, advice):
     def change(result):
         configs(result)[0]["counters"]["diagnostic_dram"] = share

@@ -78,9 +78,17 @@ static void explain_counter(at_explainer *self, const at_configs *configs, size_
                         value_text(self, counter, found.highest_value),
                         value_text(self, counter, self->best.counters[counter]),
                         at_percent(self, slowdown - 1));
-    at_say(self, at_counters[counter].name,
-           "%s misleads here: its rank correlation with speed is %+.2f over %zu configurations%s%s",
-           name, found.correlation, found.count, highest_loses ? ", and" : ".", example);
+    const char *evidence =
+        at_phrase(self, "rank correlation with speed is %+.2f over %zu configurations",
+                  found.correlation, found.count);
+    if (found.correlation >= WEAK_CORRELATION) {
+        at_say(self, at_counters[counter].name,
+               "%s misleads at its top end:%s On the whole it is a fair guide: its %s.", name,
+               example, evidence);
+    } else {
+        at_say(self, at_counters[counter].name, "%s misleads here: its %s%s%s", name, evidence,
+               highest_loses ? ", and" : ".", example);
+    }
 }
 
 void at_explain_counters(at_explainer *self)

@@ -90,7 +90,7 @@ at_diagnostic at_busiest_unit(const at_figures *figures)
         busiest = shares[unit] > shares[busiest] || isnan(shares[busiest]) ? unit : busiest;
     }
     /* All that DRAM delivers passes through L2, which it keeps about as busy as itself. */
-    const bool passing = busiest == AT_DIAGNOSTIC_L2 && shares[AT_DIAGNOSTIC_DRAM] >= AT_BUSY &&
+    const bool passing = busiest == AT_DIAGNOSTIC_L2 && shares[AT_DIAGNOSTIC_L2] >= AT_BUSY &&
                          shares[AT_DIAGNOSTIC_L2] - shares[AT_DIAGNOSTIC_DRAM] < ABOUT_AS_BUSY;
     return passing ? AT_DIAGNOSTIC_DRAM : busiest;
 }

@@ -31,18 +31,36 @@ static double room_at(at_diagnostic unit, double share)
     return 1 - share / units[unit].reachable;
 }
 
+/* What can close a wide gap to the ceiling. */
+static const char *way_closer(at_explainer *self, at_diagnostic unit)
+{
+    const size_t count = self->size->space_count;
+    const char *changes = unit == AT_DIAGNOSTIC_SM ? "more independent work per thread"
+                                                   : "wider loads, or more work per thread";
+    if (count > 1 && at_size_tried(self->size) >= count && !self->result->partial) {
+        return at_phrase(
+            self, "All %zu configurations were tried, so what is left is the code's shape: %s",
+            count, changes);
+    }
+    return at_phrase(self, "Try more configurations, or change the code's shape: %s", changes);
+}
+
 static const char *room_left(at_explainer *self, at_diagnostic unit, double share)
 {
     const double room = room_at(unit, share);
-    const char *allowance = unit == AT_DIAGNOSTIC_DRAM
-                                ? at_phrase(self, ", where a plain copy reaches about %s",
+    const char *yardstick = unit == AT_DIAGNOSTIC_DRAM
+                                ? at_phrase(self, ", where a plain copy on an H100 reaches %s",
                                             at_percent(self, REACHABLE_DRAM))
                                 : "";
+    if (room >= MUCH_ROOM) {
+        return at_phrase(self, "%s. Closing the gap would save about %.0f%% of the time. %s.",
+                         yardstick, room * 100, way_closer(self, unit));
+    }
     const char *prospect =
         room < NOT_WORTH_TUNING
             ? "More tuning will not pay"
-            : at_phrase(self, "Tuning can save at most about %.0f%% more", room * 100);
-    return at_phrase(self, "%s. %s; a further gain needs %s.", allowance, prospect,
+            : at_phrase(self, "Tuning can save at most about %.0f%% of the time", room * 100);
+    return at_phrase(self, "%s. %s; a further gain needs %s.", yardstick, prospect,
                      units[unit].remedy);
 }
 
@@ -159,7 +177,8 @@ void at_explain_limit(at_explainer *self)
     const double *figures = best->diagnostics;
     const bool described = best->config->later_launches == 0 || say_first_launch(self);
     const at_diagnostic busiest = at_busiest_unit(best);
-    const bool busy = described && figures[busiest] >= AT_BUSY;
+    /* DRAM's traffic may keep L2 busy before DRAM itself. */
+    const bool busy = described && fmax(figures[busiest], figures[AT_DIAGNOSTIC_L2]) >= AT_BUSY;
     /* Idle units say nothing while one that was not read may be busy. */
     const bool all_read = !isnan(figures[AT_DIAGNOSTIC_DRAM] + figures[AT_DIAGNOSTIC_L2] +
                                  figures[AT_DIAGNOSTIC_L1] + figures[AT_DIAGNOSTIC_SM]);

@@ -18,6 +18,7 @@ typedef struct {
     AT_ARRAY(const at_config_result *) rows;
     const char **cells; /* of the column being made, one per row */
     at_text *lines;     /* the heading's, then one per row */
+    bool tie_looks_faster;
 } table;
 
 static size_t count_timed(const at_size_result *size)
@@ -187,6 +188,7 @@ static void add_times(table *self)
         const double percent = round((at_size_speedup(self->size, config) - 1) * 1000) / 10 + 0.0;
         const bool compared = config != self->size->best && isfinite(percent);
         self->cells[i] = compared ? at_page_format(self->page, "%+.1f%%", percent) : "";
+        self->tie_looks_faster |= config->tied && percent < 0;
     }
     add_column(self, "vs best", RIGHT);
 }
@@ -258,6 +260,11 @@ static void write_lines(table *self, size_t timed)
         at_page_line(page, AT_DIM,
                      at_page_format(page, "  %zu rows are left out; --all or --csv shows them.",
                                     timed - self->rows.count));
+    }
+    if (self->tie_looks_faster && !page->result->partial && !self->size->unresolved) {
+        at_page_line(page, AT_DIM,
+                     "  A tie can look faster than ★, whose time is from fresh samples taken after "
+                     "it was picked.");
     }
     at_page_line(page, AT_PLAIN, "");
 }

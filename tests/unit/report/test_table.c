@@ -71,14 +71,23 @@ static void columns_align_and_the_verdict_gives_both_speedups(void **state)
         "5 configurations, all correct, 0.5 s.\n\n"
         "- DRAM probably limits the winner: the spec's bytes come to 2777 GB/s, 83% of DRAM's peak "
         "rate,\n"
-        "  where a plain copy reaches about 91%. Tuning can save at most about 9% more; a further "
-        "gain needs\n"
-        "  less traffic.\n"
+        "  where a plain copy on an H100 reaches 91%. Tuning can save at most about 9% of the "
+        "time; a "
+        "further\n"
+        "  gain needs less traffic.\n"
         "- The default's occupancy is held down by its blocks of 1024 threads: a multiprocessor "
         "holds only 2,\n"
         "  and starts another only when a whole one has ended. It achieves 64%, against the "
         "winner's 77%.\n\n"
         "Compiled with NVRTC 13.0.\n");
+}
+
+static void a_tie_that_looks_faster_than_the_pick_is_explained(void **state)
+{
+    assert_null(strstr(table(*state), "fresh samples"));
+    size_of(state)->configs[BEST].estimate.time_us = 291;
+    assert_contains(table(*state), "-0.3%");
+    assert_contains(table(*state), "fresh samples");
 }
 
 static void other_parameters_and_flops_get_columns(void **state)
@@ -200,6 +209,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         AT_EXAMPLE_TEST(columns_align_and_the_verdict_gives_both_speedups),
+        AT_EXAMPLE_TEST(a_tie_that_looks_faster_than_the_pick_is_explained),
         AT_EXAMPLE_TEST(other_parameters_and_flops_get_columns),
         AT_EXAMPLE_TEST(no_speedup_is_claimed_over_a_baseline_that_was_not_beaten),
         AT_EXAMPLE_TEST(a_long_table_keeps_the_leaders_the_baselines_and_the_slowest),
