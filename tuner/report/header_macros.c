@@ -42,6 +42,28 @@ static at_status check_words(const at_header_model *model, bool *mentions_x, at_
     return AT_OK;
 }
 
+/* Only the tuner's own compilations declare `bf16` and `bf162`, so they get CUDA's names. */
+static void write_code(at_text *text, at_value value)
+{
+    if (value.kind != AT_WORD) {
+        at_value_write(text, value);
+        return;
+    }
+    for (const char *c = value.word; *c;) {
+        size_t length = 0;
+        while (isalnum((unsigned char)c[length]) || c[length] == '_') {
+            length++;
+        }
+        if (length >= strlen("bf16") && strncmp(c, "bf162", length) == 0) {
+            at_text_add(text, length == strlen("bf16") ? "__nv_bfloat16" : "__nv_bfloat162");
+        } else {
+            length = AT_MAX(length, 1);
+            at_text_add_bytes(text, c, length);
+        }
+        c += length;
+    }
+}
+
 static void write_variants(const at_header_model *model, const char *x, at_text *text)
 {
     const at_spec *spec = model->spec;
@@ -58,10 +80,12 @@ static void write_variants(const at_header_model *model, const char *x, at_text 
         for (size_t j = 0; j < spec->parameter_count; j++) {
             const at_value value = model->variants.items[i][j];
             if (value.kind == AT_WORD && strchr(value.word, ',')) {
-                at_text_format(text, ", AUTOTUNE_ONE_ARGUMENT(%s)", value.word);
+                at_text_add(text, ", AUTOTUNE_ONE_ARGUMENT(");
+                write_code(text, value);
+                at_text_add(text, ")");
             } else if (is_compiled(model, j)) {
                 at_text_add(text, ", ");
-                at_value_write(text, value);
+                write_code(text, value);
             }
         }
         at_text_add(text, ")");
@@ -100,7 +124,7 @@ static void write_values(at_header_model *model, size_t variant, at_text *text)
         if (is_compiled(model, j)) {
             at_text_format(text, "#define %s_%s ", model->spec->name,
                            at_header_macro_suffix(model, j));
-            at_value_write(text, model->variants.items[variant][j]);
+            write_code(text, model->variants.items[variant][j]);
             at_text_add(text, "\n");
         }
     }

@@ -213,6 +213,21 @@ static void words_serve_as_sizes_and_parameters(void **state)
         "X\npair<int,int>\npair<int,int> 64 16\nauto 32 4\n0\n");
 }
 
+static void bf16_gets_the_name_that_cuda_declares(void **state)
+{
+    at_header_load(*state, "k",
+                   "kernel: k<T>\ntune: {T: [bf16, 'pair<bf162,bf16x>']}\nblock: 32\ngrid: 1\n"
+                   "args:\n  - x: out float[1]\ndefault: {T: bf16}\n");
+    at_header_add_gpu(*state, "H100", 90, 132);
+    at_header_add_pick(*state, "pair<bf162,bf16x>");
+    at_header_save(*state);
+    at_header_expect(*state,
+                     "#define k_ARCH 800\n#include \"k_tuned.h\"\n#define TEXT(...) #__VA_ARGS__\n"
+                     "#define SHOW(variant, type) puts(TEXT(type));\n"
+                     "int main(void) { k_VARIANTS(SHOW) SHOW(0, k_T) }",
+                     "__nv_bfloat16\npair<__nv_bfloat162,bf16x>\n__nv_bfloat16\n");
+}
+
 static void awkward_names_work_in_headers_included_together(void **state)
 {
     at_header_load(
@@ -273,6 +288,7 @@ int main(void)
         header_test(a_fat_binary_has_one_pick_per_architecture),
         header_test(further_launches_buffers_and_attributes_are_given),
         header_test(words_serve_as_sizes_and_parameters),
+        header_test(bf16_gets_the_name_that_cuda_declares),
         header_test(awkward_names_work_in_headers_included_together),
         header_test(a_word_cannot_break_out_of_a_macro),
     };
