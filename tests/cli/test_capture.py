@@ -398,3 +398,24 @@ def test_without_a_gpu_the_folders_are_kept(autotune, staged):
     staged.launch()
     autotune("capture", "--tune", *staged.command, status=3)
     autotune("check", FOLDER)
+
+
+@pytest.mark.parametrize(
+    ("kind", "rules"),
+    [
+        (
+            "shape_dependent",
+            [rule("wrong_result", "launch", 32 * n) for n in range(1, 33) if n != 8],
+        ),
+        ("tolerant", [rule("wrong_result", "check", 256, nth=1)]),
+    ],
+)
+def test_a_reused_result_has_the_warnings_of_its_tuning(autotune, gpu, staged, kind, rules):
+    staged.launch(shared_bytes=1024)
+    autotune("capture", *staged.command)
+    first, second = (
+        autotune.tune(FOLDER, "--results=tuning", env=gpu.environment(rules)) for _ in range(2)
+    )
+    assert second["results"][0]["reused"]
+    assert kind in warning_kinds(second)
+    assert second["warnings"] == first["warnings"]

@@ -359,3 +359,8 @@ def test_the_snippet_of_a_saved_result_compiles_with_the_header(
     assert "threads=128" in body
     (tmp_path / "use.cpp").write_text(f"{includes}\nvoid use(int n) {{\n{body}}}\n")
     subprocess.run(["nvcc", "-c", "use.cpp"], cwd=tmp_path, check=True)
+
+
+def test_the_method_names_the_strategy_that_ran(show, recording):
+    facts = show(["--replay", recording, "--seed=7"]).text("#method-facts")
+    assert "exhaustive, seed 7" in facts

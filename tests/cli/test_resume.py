@@ -153,3 +153,9 @@ def test_ctrl_c_ends_the_wait_for_a_turn(gpu):
         second.send_signal(signal.SIGINT)
         second.communicate(timeout=60)
     assert second.returncode == 130
+
+
+def test_a_partial_result_still_warns_of_a_debug_build(gpu):
+    result = gpu.stop(signal.SIGINT, "--flag=-G", rules=[rule("hang", "check", 64)])
+    assert result["partial"]
+    assert "debug_build" in [warning["kind"] for warning in result["warnings"]]

@@ -198,3 +198,9 @@ def test_a_cut_table_keeps_the_best_row_of_each_variant(autotune, tmp_path):
     shown = [line[2:].split()[:2] for line in autotune("--replay", "r.csv").stdout.splitlines()]
     assert ["fair", "0"] in shown and ["slow", "0"] in shown
     assert ["fair", "4"] not in shown
+
+
+def test_a_replay_claims_no_cache_state_that_its_file_does_not_name(autotune, recording):
+    assert "cold cache" in autotune("--replay", recording).stdout
+    recording.write_text(recording.read_text().replace("# cache: cold\n", ""))
+    assert " cache" not in autotune("--replay", recording, "--html=page.html").stdout

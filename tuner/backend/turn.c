@@ -8,7 +8,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/clock.h"
+#include "base/interrupt.h"
 #include "base/text.h"
+
+#define POLL_S 0.05
 
 /* Opening comes before creating: in /tmp, O_CREAT is refused on another user's file. */
 static int open_lock(const char *path)
@@ -38,4 +42,13 @@ bool at_turn_take(const char *uuid, int *descriptor)
         return !taken;
     }
     return true;
+}
+
+at_status at_turn_wait(at_error *error)
+{
+    if (at_interrupted()) {
+        return at_fail(error, AT_INTERRUPTED, "interrupted");
+    }
+    at_sleep_s(POLL_S);
+    return AT_OK;
 }

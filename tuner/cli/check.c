@@ -5,6 +5,7 @@
 #include "tuner/cli/console.h"
 #include "tuner/cli/target.h"
 #include "tuner/engine/engine.h"
+#include "tuner/results/clean_text.h"
 
 static char *describe(const at_spec *spec, const at_dry_run *dry_run)
 {

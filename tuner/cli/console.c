@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "tuner/results/clean_text.h"
 
 at_status at_print(const char *text, at_error *error)
 {
@@ -21,19 +22,6 @@ at_status at_print_and_free(char *text, at_error *error)
     const at_status status = at_print(text, error);
     free(text);
     return status;
-}
-
-void at_text_add_printable(at_text *text, const char *string)
-{
-    for (const unsigned char *c = (const unsigned char *)string; *c; c++) {
-        if (c[0] == 0xc2 && c[1] >= 0x80 && c[1] < 0xa0) {
-            at_text_format(text, "\\u%04x", *++c);
-        } else if ((*c < ' ' && *c != '\n' && *c != '\t') || *c == 0x7f) {
-            at_text_format(text, "\\x%02x", *c);
-        } else {
-            at_text_add_bytes(text, c, 1);
-        }
-    }
 }
 
 /* One write, so that the messages of parallel build steps do not interleave. */

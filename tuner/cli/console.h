@@ -10,9 +10,6 @@
 at_status at_print(const char *text, at_error *error);
 at_status at_print_and_free(char *text, at_error *error);
 
-/* Adds a user's text, with its control characters made visible; newlines and tabs stay. */
-void at_text_add_printable(at_text *text, const char *string);
-
 void at_show_error(const at_error *error);
 void at_show_warning(const char *message);
 void at_show_warnings(const at_strings *messages);

@@ -4,6 +4,7 @@
 #include "tuner/backend/gpu_backend.h"
 #include "tuner/cli/command.h"
 #include "tuner/cli/console.h"
+#include "tuner/results/clean_text.h"
 
 static at_status show_device(at_backend backend, int device, int *count, at_error *error)
 {

@@ -76,7 +76,10 @@ void at_captured_warn(const at_tuning *tuning)
     for (size_t i = 0; i < tuning->entries.count; i++) {
         const at_config_status status = tuning->entries.items[i]->config.status;
         if (status == AT_CONFIG_OK && !tuning->entries.items[i]->config.is_default) {
-            at_result_warn(result, AT_WARNING_CAPTURED, AT_CAPTURED_CAVEAT);
+            at_result_warn(
+                result, AT_WARNING_CAPTURED,
+                "each shape was checked on the captured inputs only. Before you change the "
+                "program, see that its kernel assumes nothing of the block's shape.");
             failed = 0;
             break;
         }

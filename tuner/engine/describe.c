@@ -90,6 +90,9 @@ void at_describe_run(at_run *run)
     result->version = AT_VERSION;
     result->strategy = job->strategy->name;
     result->cache = job->warm_cache ? "warm" : "cold";
+    if (recording && !recording->cache) {
+        result->cache = NULL;
+    }
     result->seed = job->seed;
     result->margin = job->margin;
     if (spec) {

@@ -5,10 +5,8 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
-#include "base/interrupt.h"
+#include "tuner/backend/turn.h"
 #include "tuner/engine/guide.h"
-
-#define TURN_POLL_S 0.05
 
 static at_status take_turn(const at_run *run, at_error *error)
 {
@@ -17,17 +15,13 @@ static at_status take_turn(const at_run *run, at_error *error)
     for (bool told = false; backend.type->claim && !backend.type->claim(backend.state);
          told = true) {
         if (!told && observer->notice) {
-            observer->notice(observer->context,
-                             "waiting for another autotune process to finish with this GPU");
+            observer->notice(observer->context, AT_TURN_NOTICE);
         }
         if (observer->progress) {
             observer->progress(observer->context,
                                &(at_progress){.stage = AT_STAGE_WAITING, .best_us = NAN});
         }
-        if (at_interrupted()) {
-            return at_fail(error, AT_INTERRUPTED, "interrupted");
-        }
-        at_sleep_s(TURN_POLL_S);
+        AT_TRY(at_turn_wait(error));
     }
     return backend.type->wake ? backend.type->wake(backend.state, error) : AT_OK;
 }
@@ -131,6 +125,9 @@ at_status at_tune(const at_job *job, at_backend backend, at_result **result, at_
     at_describe_run(&run);
     const at_status status = tune_sizes(&run, error);
 
+    if (run.result->debug_build) {
+        at_result_warn(run.result, AT_WARNING_DEBUG_BUILD, AT_DEBUG_BUILD_WARNING);
+    }
     run.result->partial = status == AT_INTERRUPTED;
     run.result->elapsed_s = at_now_s() - start_s;
     run.result->files =

@@ -108,9 +108,6 @@ static void warn_of_code(at_tuning *tuning)
 {
     const at_spec *spec = tuning->run->job->spec;
     at_result *result = tuning->run->result;
-    if (result->debug_build) {
-        at_result_warn(result, AT_WARNING_DEBUG_BUILD, AT_DEBUG_BUILD_WARNING);
-    }
     for (size_t i = 0; i < spec->parameter_count; i++) {
         if (spec->recipe->compiled[spec->size_count + i] && changes_nothing(tuning, i)) {
             at_result_warn(

@@ -12,8 +12,6 @@
 #include "tuner/probe/gpu_json.h"
 #include "tuner/probe/readings.h"
 
-static const double turn_poll_s = 0.05;
-
 static bool should_stop(void *context)
 {
     (void)context;
@@ -101,12 +99,9 @@ static at_status take_turn(const at_probe_job *job, const at_gpu *gpu, int *turn
 {
     for (bool told = false; !at_turn_take(gpu->uuid, turn); told = true) {
         if (!told) {
-            job->notice("waiting for another autotune process to finish with this GPU");
+            job->notice(AT_TURN_NOTICE);
         }
-        if (at_interrupted()) {
-            return at_fail(error, AT_INTERRUPTED, "interrupted");
-        }
-        at_sleep_s(turn_poll_s);
+        AT_TRY(at_turn_wait(error));
     }
     return AT_OK;
 }

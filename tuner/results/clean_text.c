@@ -3,8 +3,6 @@
 
 #include <stdint.h>
 
-#include "base/text.h"
-
 static const char replacement[] = "\uFFFD";
 
 static bool continues(char byte)
@@ -65,6 +63,22 @@ char *at_text_valid(const char *string)
 char *at_text_printable(const char *string)
 {
     return clean(string, false);
+}
+
+void at_text_add_printable(at_text *text, const char *string)
+{
+    while (*string) {
+        uint32_t code;
+        const size_t length = decode(string, &code);
+        if (length > 0 && (!is_control(code) || code == '\n' || code == '\t')) {
+            at_text_add_bytes(text, string, length);
+        } else if (length > 1) {
+            at_text_format(text, "\\u%04x", code);
+        } else {
+            at_text_format(text, "\\x%02x", (unsigned char)*string);
+        }
+        string += AT_MAX(length, 1);
+    }
 }
 
 size_t at_text_width(const char *string)

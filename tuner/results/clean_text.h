@@ -3,12 +3,18 @@
 
 #include <stddef.h>
 
+#include "base/text.h"
+
 /* Each byte that is no part of a UTF-8 character becomes U+FFFD. */
 char *at_text_valid(const char *string);
 
 /* The same, and on one line: tabs and line breaks become spaces, and other control characters,
  * which could drive a terminal, become U+FFFD. */
 char *at_text_printable(const char *string);
+
+/* For messages, which must show what is wrong: adds the string with its control characters and
+ * stray bytes as escapes such as \x1b. Newlines and tabs stay. */
+void at_text_add_printable(at_text *text, const char *string);
 
 /* The number of characters in valid UTF-8. */
 size_t at_text_width(const char *string);

@@ -59,10 +59,6 @@ typedef enum {
     AT_WARNING_OTHER
 } at_warning_kind;
 
-#define AT_CAPTURED_CAVEAT                                                                    \
-    "each shape was checked on the captured inputs only. Before you change the program, see " \
-    "that its kernel assumes nothing of the block's shape."
-
 typedef struct {
     at_warning_kind kind;
     const char *message; /* what happened and what to do */

@@ -234,7 +234,4 @@ void at_store_add_reused(const at_store *store, at_result **result)
         add_files(*result, store->stored.result);
         order_sizes(*result, spec);
     }
-    if (any && spec->captured) {
-        at_result_warn(*result, AT_WARNING_CAPTURED, AT_CAPTURED_CAVEAT);
-    }
 }

@@ -76,8 +76,9 @@ static json_t *lasting_warnings(const json_t *warnings)
     json_t *lasting = json_array();
     for (size_t i = 0; i < json_array_size(warnings); i++) {
         json_t *warning = json_array_get(warnings, i);
-        const char *kind = json_string_value(json_object_get(warning, "kind"));
-        if (at_warning_kind_parse(kind) < AT_WARNING_SPEC) {
+        const at_warning_kind kind =
+            at_warning_kind_parse(json_string_value(json_object_get(warning, "kind")));
+        if (kind != AT_WARNING_SPEC && kind != AT_WARNING_OTHER) {
             json_array_append(lasting, warning);
         }
     }

@@ -138,7 +138,8 @@ function showMethod({ size }) {
     ["Compiler", [made.compiler, ...made.flags].filter(Boolean).join(" ")],
     ["Outputs", VERIFICATION_TEXTS.get(made.verification) ?? made.verification ?? "not checked"],
     ["Cache", CACHE_TEXTS.get(made.cache) ?? made.cache],
-    ["Search", !result.foreign && [made.strategy, `seed ${made.seed}`].filter(Boolean).join(", ")],
+    ["Search", !result.foreign &&
+      [size.strategy ?? made.strategy, `seed ${made.seed}`].filter(Boolean).join(", ")],
     ["Held fixed", fixed.join(" ")],
     ["Margin", !result.foreign && marginText()],
     ["Whole run", isKnown(result.elapsed_s) && `${result.elapsed_s.toFixed(1)} s`],
