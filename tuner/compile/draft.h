@@ -31,5 +31,8 @@ const char *at_draft_type(const at_draft *draft, const char *declared);
 
 /* Adds the names of the kernel's integer parameters to the sizes. */
 void at_draft_find_sizes(at_draft *draft);
+/* Writes `cover`, `block` and `shared`, and sets `element_count`. Gives the number of the block's
+ * dimensions that are left to the tuner. */
+size_t at_draft_write_launch(at_draft *draft, at_text *text);
 /* Writes `args` and `symbols`. */
 void at_draft_write_data(const at_draft *draft, at_text *text);

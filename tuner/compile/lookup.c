@@ -35,6 +35,26 @@ size_t at_lookup_kernel(const at_outline *outline, const char *name,
     return count;
 }
 
+const char *at_complete_name(at_arena *arena, const at_outline *outline, const char *name)
+{
+    const at_outline_kernel *found = NULL;
+    if (at_lookup_kernel(outline, name, &found) > 0) {
+        return name;
+    }
+    const size_t length = strcspn(name, "< ");
+    const char *ending = at_arena_format(arena, "::%.*s", (int)length, name);
+    for (size_t i = 0; i < outline->kernel_count; i++) {
+        const at_outline_kernel *kernel = &outline->kernels[i];
+        if (at_ends_with(kernel->name, ending)) {
+            if (found && strcmp(found->name, kernel->name) != 0) {
+                return name;
+            }
+            found = kernel;
+        }
+    }
+    return found ? at_arena_format(arena, "%s%s", found->name, name + length) : name;
+}
+
 bool at_are_overloads(const at_outline *outline, const char *name)
 {
     const at_outline_kernel *first = NULL;
@@ -60,14 +80,16 @@ static at_status fail_missing(const char *source_path, const char *what, const c
 {
     char *name = at_format("%.*s", (int)strcspn(wanted, "< "), wanted);
     const char *near = at_nearest_name(name, (const char *const *)names.items, names.count);
+    at_text namesakes = {0};
     for (size_t i = 0; i < names.count; i++) {
         if (strcmp(without_namespace(names.items[i]), without_namespace(name)) == 0) {
-            near = names.items[i];
+            at_text_format(&namesakes, "%s%s", namesakes.data ? "' or '" : "", names.items[i]);
+            near = namesakes.data;
         }
     }
     at_text text = {0};
     at_text_format(&text, "no %s named '%s'", what, name);
-    if (near && strcmp(near, name) == 0) {
+    if (at_name_index(name, (const char *const *)names.items, names.count) < names.count) {
         at_text_add(&text, " is compiled; check the #if around it");
     } else if (near) {
         at_text_format(&text, "; did you mean '%s'?", near);
@@ -82,6 +104,7 @@ static at_status fail_missing(const char *source_path, const char *what, const c
     }
     at_error_set(error, (at_place){.file = source_path}, "%s", text.data);
     free(text.data);
+    free(namesakes.data);
     free(name);
     at_strings_free(&names);
     return AT_BAD_INPUT;

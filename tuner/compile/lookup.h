@@ -8,6 +8,10 @@
 size_t at_lookup_kernel(const at_outline *outline, const char *name,
                         const at_outline_kernel **first);
 
+/* The name with the outer namespaces that it leaves out, if only one kernel can be meant; else the
+ * name as it is. */
+const char *at_complete_name(at_arena *arena, const at_outline *outline, const char *name);
+
 /* Do they differ in their parameters? If not, they are one kernel's versions under #if and #else.
  */
 bool at_are_overloads(const at_outline *outline, const char *name);

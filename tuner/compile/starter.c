@@ -1,5 +1,4 @@
-/* Writes a starting spec: what to tune, the sizes and the launch, guessed from the source's text.
- */
+/* Writes a starting spec: the sizes and what to tune, guessed from the source's text. */
 #include "tuner/compile/starter.h"
 
 #include <stdlib.h>
@@ -10,8 +9,6 @@
 #include "tuner/compile/lookup.h"
 
 enum { USUAL_LARGEST_TUNABLE = 1 << 20 };
-
-static const char axes[] = "xyz";
 
 static void add_path(at_text *text, const char *path)
 {
@@ -117,97 +114,6 @@ static void write_tunables(const at_draft *draft, at_text *text)
     free(macros.data);
 }
 
-static const char *find_axis(const at_draft *draft, const char *variable, size_t axis)
-{
-    return at_find_word(draft->kernel->body,
-                        at_arena_format(draft->arena, "%s.%c", variable, axes[axis]));
-}
-
-static size_t count_dimensions(const at_draft *draft)
-{
-    size_t count = strlen(axes);
-    while (count > 1 && !find_axis(draft, "threadIdx", count - 1) &&
-           !find_axis(draft, "blockIdx", count - 1)) {
-        count--;
-    }
-    return count;
-}
-
-/* After `int x = blockIdx.x * …`, a test such as `x < nx` tells what the axis covers. */
-static const char *find_extent(const at_draft *draft, size_t axis)
-{
-    const char *body = draft->kernel->body;
-    const char *end = find_axis(draft, "blockIdx", axis);
-    while (end && end > body && !strchr("=;", *end)) {
-        end--;
-    }
-    const char *index = end ? at_last_word(at_squeeze(draft->arena, body, end)) : "";
-    for (const char *c = body; (c = at_find_word(c, index)); c += strlen(index)) {
-        const char *comparison = at_skip_space(c + strlen(index));
-        const char *bound = comparison + strspn(comparison, "<>= ");
-        for (size_t i = 0; strchr("<>", *comparison) && i < draft->sizes.count; i++) {
-            if (at_find_word(bound, draft->sizes.items[i]) == bound) {
-                return draft->sizes.items[i];
-            }
-        }
-    }
-    return draft->sizes.count == 1 ? draft->sizes.items[0] : "TODO";
-}
-
-static void write_cover(at_draft *draft, size_t dimensions, at_text *text)
-{
-    const char *product = "";
-    for (size_t axis = 0; axis < dimensions; axis++) {
-        const char *extent = find_extent(draft, axis);
-        at_text_format(text, "%s%s", axis == 0 ? "cover: " : ", ", extent);
-        product = at_arena_format(draft->arena, "%s%s%s", product, axis == 0 ? "" : " * ", extent);
-    }
-    at_text_add(text, "  # the threads needed along each axis\n");
-    draft->element_count = at_find_word(product, "TODO") ? "TODO" : product;
-    for (size_t i = 0; i < draft->sizes.count; i++) {
-        if (!at_find_word(product, draft->sizes.items[i])) {
-            draft->element_count = "TODO";
-        }
-    }
-}
-
-/* The parameter in `blockIdx.x * NAME`, or else the only one that could be the block's side. */
-static const char *find_side(const at_draft *draft, size_t axis)
-{
-    const char *use = find_axis(draft, "blockIdx", axis);
-    const char *next = use ? at_skip_space(use + strlen("blockIdx.x")) : "";
-    const char *factor = *next == '*' ? at_skip_space(next + 1) : "";
-    for (size_t i = 0; i < draft->tunables.count; i++) {
-        const at_tunable *tunable = &draft->tunables.items[i];
-        if (!tunable->is_switch &&
-            (draft->tunables.count == 1 || at_find_word(factor, tunable->name) == factor)) {
-            return tunable->name;
-        }
-    }
-    return "TODO";
-}
-
-/* For a kernel that works with one shape of block only. */
-static void write_block(const at_draft *draft, size_t dimensions, at_text *text)
-{
-    for (size_t axis = 0; axis < dimensions; axis++) {
-        at_text_format(text, "%s%s", axis == 0 ? "block: " : ", ", find_side(draft, axis));
-    }
-    at_text_add(text, "  # the kernel never reads blockDim: check the shape that it assumes\n");
-}
-
-static void write_shared(const at_draft *draft, at_text *text)
-{
-    const char *start = strstr(draft->kernel->body, "extern __shared__");
-    const at_declarators array =
-        start ? at_variables_read(draft->arena, start, strchrnul(start, ';')) : (at_declarators){0};
-    if (array.count > 0) {
-        const char *type = at_draft_type(draft, array.items[0].type);
-        at_text_format(text, "shared: TODO * sizeof(%s)  # for %s[]; may use block.x\n",
-                       type ? type : "char", array.items[0].name);
-    }
-}
-
 static void write_default(const at_draft *draft, size_t supplied_dimensions, at_text *text)
 {
     static const char *const blocks[] = {"", "block_x: 256", "block_x: 16, block_y: 16",
@@ -236,16 +142,9 @@ static void write_body(at_draft *draft, const char *asked, at_text *text)
     }
     write_tunables(draft, text);
 
-    const size_t dimensions = count_dimensions(draft);
-    const bool assumes_block = at_find_word(draft->kernel->body, "threadIdx") &&
-                               !at_find_word(draft->kernel->body, "blockDim");
-    write_cover(draft, dimensions, text);
-    if (assumes_block) {
-        write_block(draft, dimensions, text);
-    }
-    write_shared(draft, text);
+    const size_t supplied_dimensions = at_draft_write_launch(draft, text);
     at_draft_write_data(draft, text);
-    write_default(draft, assumes_block ? 0 : dimensions, text);
+    write_default(draft, supplied_dimensions, text);
     at_text_add(text, "# Outputs are compared with the default's, unless you say what is right:\n"
                       "# verify:\n"
                       "#   expect: c[i] == a[i] + b[i]\n");
@@ -256,8 +155,8 @@ static at_status write_spec(const at_unit *unit, const char *asked, at_sources *
 {
     const at_outline outline = at_outline_read(sources);
     at_draft draft = {.arena = &sources->arena, .sources = sources, .outline = &outline};
-    const size_t count = at_lookup_kernel(&outline, asked, &draft.kernel);
-    if (count == 0) {
+    asked = at_complete_name(draft.arena, &outline, asked);
+    if (at_lookup_kernel(&outline, asked, &draft.kernel) == 0) {
         return at_fail_missing_kernel(&outline, unit->source_path, asked, error);
     }
     if (at_are_overloads(&outline, asked)) {

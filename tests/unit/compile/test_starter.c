@@ -106,6 +106,35 @@ static void a_kernel_that_assumes_its_block_gets_one(void **state)
     assert_contains(spec, "p: out float[n * n]");
 }
 
+static void the_launch_is_found_behind_aliases_and_reversed_tests(void **state)
+{
+    const char *spec = start(*state,
+                             "template <int W = 32, int H = 8>\n"
+                             "__global__ void k(float *p, int rows, int cols) {\n"
+                             "    int bx = blockIdx.x, by = blockIdx.y;\n"
+                             "    int r = by * H + threadIdx.y, c = bx * W + threadIdx.x;\n"
+                             "    if (cols <= c || r >= rows) return;\n"
+                             "    p[r * cols + c] = 0; }",
+                             "k");
+    assert_contains(spec, "cover: cols, rows ");
+    assert_contains(spec, "block: W, H ");
+    assert_contains(spec, "p: out float[cols * rows]");
+}
+
+static void namespaces_may_be_left_out_where_one_kernel_is_meant(void **state)
+{
+    static const char source[] = "namespace a::b { template <class T> __global__ void k(T *p) {}\n"
+                                 "                 __global__ void twin() {} }\n"
+                                 "namespace c { __global__ void twin() {} }\n";
+    at_fixture *f = *state;
+    assert_contains(start(f, source, "k<double>"), "kernel: a::b::k<double>\n");
+    assert_contains(start(f, source, "b::k"), "kernel: a::b::k<float>\n");
+    char *text = NULL;
+    const char *path = at_fixture_write(f, "k.cu", source);
+    assert_int_equal(at_starter_spec(path, "twin", NULL, 0, &text, &f->error), AT_BAD_INPUT);
+    assert_contains(f->error.message, "did you mean 'a::b::twin' or 'c::twin'?");
+}
+
 static void enums_functors_defaults_and_extents_need_no_filling_in(void **state)
 {
     static const char *const parts[] = {
@@ -181,6 +210,8 @@ int main(int argc, char **argv)
         FIXTURE_TEST(roles_follow_the_body_where_const_is_missing),
         FIXTURE_TEST(templates_macros_symbols_and_structs_are_noticed),
         FIXTURE_TEST(a_kernel_that_assumes_its_block_gets_one),
+        FIXTURE_TEST(the_launch_is_found_behind_aliases_and_reversed_tests),
+        FIXTURE_TEST(namespaces_may_be_left_out_where_one_kernel_is_meant),
         FIXTURE_TEST(enums_functors_defaults_and_extents_need_no_filling_in),
         FIXTURE_TEST(per_block_outputs_and_arrays_of_pointers_are_told_apart),
         FIXTURE_TEST(missing_and_overloaded_kernels_are_refused),
