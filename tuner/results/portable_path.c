@@ -27,9 +27,8 @@ static char *real_parent(const char *path)
 /* The file's own name stays even if it is a link, which may be pointed elsewhere later. */
 static char *real_location(const char *path)
 {
-    const char *slash = strrchr(path, '/');
     char *parent = real_parent(path);
-    char *location = at_format("%s%s", parent, slash ? slash + 1 : path);
+    char *location = at_format("%s%s", parent, at_path_name(path));
     free(parent);
     return location;
 }
@@ -62,19 +61,22 @@ static bool stands_for(const at_spec *spec, const char *name, const char *locati
     return same;
 }
 
-/* NULL unless the include directories find this very file. */
-static char *included_name(const at_spec *spec, const char *location)
+/* From the deepest include directory that finds this very file, or NULL. Only those whose path is
+ * longer than `depth` count. */
+static char *included_name(const at_spec *spec, const char *location, size_t depth)
 {
     const at_unit *unit = &spec->recipe->unit;
     char *name = NULL;
-    for (size_t i = 0; !name && i < unit->include_dir_count; i++) {
+    for (size_t i = 0; i < unit->include_dir_count; i++) {
         char *directory = real_directory(unit->include_dirs[i]);
-        if (at_starts_with(location, directory)) {
-            name = at_format("<%s>", location + strlen(directory));
-        }
-        if (name && !stands_for(spec, name, location)) {
-            free(name);
-            name = NULL;
+        if (strlen(directory) > depth && at_starts_with(location, directory)) {
+            char *shorter = at_format("<%s>", location + strlen(directory));
+            if (stands_for(spec, shorter, location)) {
+                free(name);
+                name = at_duplicate(shorter);
+                depth = strlen(directory);
+            }
+            free(shorter);
         }
         free(directory);
     }
@@ -85,7 +87,8 @@ char *at_portable_name(const at_spec *spec, const char *path)
 {
     char *directory = real_parent(spec->path);
     char *location = real_location(path);
-    char *name = at_starts_with(location, directory) ? NULL : included_name(spec, location);
+    const size_t depth = at_starts_with(location, directory) ? strlen(directory) : 0;
+    char *name = included_name(spec, location, depth);
     if (!name) {
         name = relative_to(directory, location);
     }

@@ -3,9 +3,9 @@
 
 #include "tuner/spec/spec.h"
 
-/* "kernels/tile.cuh" or "../common.h", relative to the spec. A file outside the spec's directory
- * that one of its include directories finds is "<config.h>", since a build directory or a library
- * does not move with the checkout. */
+/* "kernels/tile.cuh" or "../common.h", relative to the spec. A file that an include directory
+ * finds is "<config.h>", since a build directory or a library does not move with the checkout;
+ * unless the file lies under the spec's directory and that is at least as near to it. */
 char *at_portable_name(const at_spec *spec, const char *path);
 
 /* The file that the name stands for here. It may not exist. */

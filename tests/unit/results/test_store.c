@@ -11,6 +11,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "tuner/results/fingerprint.h"
+#include "tuner/results/portable_path.h"
 #include "tuner/spec/recipe.h"
 
 static void assert_must_tune(at_checkout *f, const char *set, const char *why)
@@ -73,6 +74,22 @@ static void a_header_in_an_include_directory_may_move_on_its_own(void **state)
     assert_int_equal(at_checkout_open(f, NULL)->kind, AT_NEED_NOTHING);
     at_checkout_put(f, "build/tile.cuh", "edit");
     assert_must_tune(f, NULL, "'<tile.cuh>' changed");
+}
+
+static void a_build_directory_under_the_spec_may_have_any_name(void **state)
+{
+    at_checkout *f = *state;
+    at_checkout_put(f, "src/build/made/x.h", "made");
+    const char *directories[] = {at_checkout_path(f, "src"), at_checkout_path(f, "src/build"),
+                                 at_checkout_path(f, "src/build/made")};
+    f->overrides = (at_overrides){.include_dirs = directories, .include_dir_count = 3};
+    at_checkout_open(f, NULL);
+    const char *const cases[][2] = {{"src/build/made/x.h", "<x.h>"}, {"src/k.cu", "k.cu"}};
+    for (size_t i = 0; i < AT_COUNT(cases); i++) {
+        char *name = at_portable_name(f->spec, at_checkout_path(f, cases[i][0]));
+        assert_string_equal(name, cases[i][1]);
+        free(name);
+    }
 }
 
 static void a_built_in_is_fingerprinted_by_its_embedded_source(void **state)
@@ -294,6 +311,7 @@ int main(void)
         TEST(a_result_is_reused_wherever_the_checkout_moves),
         TEST(a_stale_result_says_what_changed_and_offers_its_pick),
         TEST(a_header_in_an_include_directory_may_move_on_its_own),
+        TEST(a_build_directory_under_the_spec_may_have_any_name),
         TEST(a_built_in_is_fingerprinted_by_its_embedded_source),
         TEST(another_driver_only_warns),
         TEST(only_new_values_are_raced_against_the_finalists),
