@@ -173,6 +173,17 @@ def test_strings_reals_and_booleans_survive_a_replay_into_t4(autotune, write):
     assert written["results"][0]["configuration"] == params
 
 
+def test_a_recording_of_real_parameters_loads_back(autotune, write):
+    ratios = [1.125, 2.0, -0.5, 1e-07, "4,4"]
+    entries = [{"ratio": ratio, "time": i + 1} for i, ratio in enumerate(ratios)]
+    first = autotune(
+        "--replay", write(cache_text(entries, keys=["ratio"])), "--record", "r.csv", "--json", "-"
+    )
+    again = autotune("--replay", "r.csv", "--json", "-")
+    for done in (first, again):
+        assert list(configs_by("ratio", json.loads(done.stdout))) == list(map(str, ratios))
+
+
 def test_a_replay_draws_from_the_single_runs(autotune, write):
     autotune("--replay", write(cache_text(ENTRIES[:2])), "--record", "drawn.csv", "--seed", 1)
     rows = (autotune.directory / "drawn.csv").read_text().splitlines()

@@ -24,6 +24,11 @@ static bool needs_apostrophe(const char *text)
     return *text && strchr("=+-@#'", *text);
 }
 
+static bool starts_like_number(const char *text)
+{
+    return *text && strchr("0123456789.", *text);
+}
+
 /* Copies what lies between the quotes, and returns the position after the closing one. */
 static const char *copy_quoted(at_csv_reader *reader, const char *quote, char **out)
 {
@@ -87,7 +92,7 @@ bool at_csv_next(at_csv_reader *reader)
 
 const char *at_csv_unguarded(const char *text)
 {
-    return text + (text[0] == '\'' && needs_apostrophe(text + 1));
+    return text + (text[0] == '\'' && (needs_apostrophe(text + 1) || starts_like_number(text + 1)));
 }
 
 void at_csv_free(at_csv_reader *reader)
@@ -131,15 +136,20 @@ void at_csv_add_doubling_quotes(at_text *csv, const char *string)
     }
 }
 
-void at_csv_add_text(at_text *csv, const char *string)
+static void add_cell(at_text *csv, const char *string, bool exact)
 {
     char *clean = printable_lines(string ? string : "");
-    const bool guarded = needs_apostrophe(clean);
+    const bool guarded = needs_apostrophe(clean) || (exact && starts_like_number(clean));
     const char *quote = guarded || strpbrk(clean, ",;\"\n") ? "\"" : "";
     at_text_format(csv, "%s%s", quote, guarded ? "'" : "");
     at_csv_add_doubling_quotes(csv, clean);
     at_text_format(csv, "%s,", quote);
     free(clean);
+}
+
+void at_csv_add_text(at_text *csv, const char *string)
+{
+    add_cell(csv, string, false);
 }
 
 void at_csv_add_texts(at_text *csv, const char *const *strings, size_t count)
@@ -157,16 +167,26 @@ void at_csv_add_number(at_text *csv, double number)
     at_text_add(csv, ",");
 }
 
-void at_csv_add_values(at_text *csv, const at_value *values, size_t count)
+static void add_values(at_text *csv, const at_value *values, size_t count, bool exact)
 {
     for (size_t i = 0; i < count; i++) {
         if (values[i].kind == AT_WORD) {
-            at_csv_add_text(csv, values[i].word);
+            add_cell(csv, values[i].word, exact);
         } else {
             at_value_write(csv, values[i]);
             at_text_add(csv, ",");
         }
     }
+}
+
+void at_csv_add_values(at_text *csv, const at_value *values, size_t count)
+{
+    add_values(csv, values, count, false);
+}
+
+void at_csv_add_exact_values(at_text *csv, const at_value *values, size_t count)
+{
+    add_values(csv, values, count, true);
 }
 
 void at_csv_end_row(at_text *csv)

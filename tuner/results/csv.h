@@ -36,6 +36,8 @@ void at_csv_add_text(at_text *csv, const char *string);
 void at_csv_add_texts(at_text *csv, const char *const *strings, size_t count);
 void at_csv_add_number(at_text *csv, double number);
 void at_csv_add_values(at_text *csv, const at_value *values, size_t count);
+/* A word such as 0.5 gets the apostrophe too, so that it is read back as the same word. */
+void at_csv_add_exact_values(at_text *csv, const at_value *values, size_t count);
 void at_csv_end_row(at_text *csv);
 /* Part of a cell that the caller quotes. */
 void at_csv_add_doubling_quotes(at_text *csv, const char *string);
