@@ -231,7 +231,8 @@ static at_status write_locked(const at_store *store, at_result *result, json_t *
         cause = flock(descriptor, LOCK_EX) == 0 ? 0 : errno;
     }
     at_status status = AT_SYSTEM;
-    if (cause == 0) {
+    /* Some cluster file systems have no locks. The file is still replaced atomically. */
+    if (cause == 0 || cause == ENOSYS || cause == ENOLCK || cause == EOPNOTSUPP) {
         status = merge_and_write(store, result, tree, error);
     } else {
         at_error_set(error, (at_place){0}, "cannot lock '%s': %s; choose another folder", folder,
