@@ -6,6 +6,7 @@
 #include "tuner/capture/capture.h"
 #include "tuner/cli/bench.h"
 #include "tuner/cli/console.h"
+#include "tuner/cli/options.h"
 #include "tuner/cli/output.h"
 
 enum { USUAL_KERNELS = 5, USUAL_LIMIT_MIB = 2048, MIB = 1 << 20 };
@@ -118,7 +119,7 @@ static at_status show_and_tune(const at_options *options, const at_output *json,
 
 static at_status run_capture(const at_options *options, at_error *error)
 {
-    const at_output json = {"--json", options->json, false};
+    const at_output json = at_options_report(options, "--json");
     AT_TRY(at_outputs_check(&json, 1, options, NULL, error));
     const char **command = at_allocate(options->operands.count + 1, sizeof *command);
     memcpy(command, options->operands.items, options->operands.count * sizeof *command);

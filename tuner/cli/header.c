@@ -5,8 +5,10 @@
 
 static at_status write_header(const at_options *options, const at_spec *spec, at_error *error)
 {
-    const at_output outputs[] = {{"--output", options->header ? options->header : "-", true},
-                                 {"--depfile", options->depfile, false}};
+    const at_output outputs[] = {{.option = "--output",
+                                  .path = options->header ? options->header : "-",
+                                  .keep_if_same = true},
+                                 {.option = "--depfile", .path = options->depfile}};
     const at_shipment shipment = {options, spec, &outputs[0], &outputs[1]};
     AT_TRY(at_shipment_check(&shipment, error));
     AT_TRY(at_outputs_check(outputs, AT_COUNT(outputs), options, spec, error));

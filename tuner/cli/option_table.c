@@ -1,7 +1,9 @@
-/* Every option of every command. */
+/* Every option of every command, and with them every report that goes to a file. */
 #include "tuner/cli/options.h"
 
 #include "search/strategy.h"
+#include "tuner/foreign/t4.h"
+#include "tuner/report/report.h"
 
 /* In the order of at_compiler_kind. */
 static const char *compiler_choice(size_t index)
@@ -80,13 +82,13 @@ const at_option at_option_table[] = {
 
     {"--all", NULL, AT_OPTION_SWITCH, MEASURING | SHOWING, FIELD(all_rows),
      .section = "Output (a FILE of - is standard output)", .help = "Show every row of the table"},
-    {"--json", "FILE", AT_OPTION_TEXT, SHOWING | AT_COMMAND_PROBE | CAPTURE, FIELD(json),
-     .help = "Write the result as JSON"},
-    {"--csv", "FILE", AT_OPTION_TEXT, SHOWING, FIELD(csv),
+    {"--json", "FILE", AT_OPTION_REPORT, SHOWING | AT_COMMAND_PROBE | CAPTURE,
+     .render = at_report_json, .help = "Write the result as JSON"},
+    {"--csv", "FILE", AT_OPTION_REPORT, SHOWING, .render = at_report_csv,
      .help = "Write one row per configuration as CSV"},
-    {"--html", "FILE", AT_OPTION_TEXT, SHOWING, FIELD(html),
+    {"--html", "FILE", AT_OPTION_REPORT, SHOWING, .render = at_report_html,
      .help = "Write the report as one page, with charts"},
-    {"--t4", "FILE", AT_OPTION_TEXT, SHOWING, FIELD(t4),
+    {"--t4", "FILE", AT_OPTION_REPORT, SHOWING, .render = at_report_t4,
      .help = "Write the result as T4, for other tuners' tools"},
     {"--header", "FILE", AT_OPTION_TEXT, TUNE, FIELD(header),
      .help = "Write the picks as a C header"},

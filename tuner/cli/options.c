@@ -65,6 +65,32 @@ bool at_names_several_devices(const char *devices)
     return devices && (strchr(devices, ',') || strcmp(devices, "all") == 0);
 }
 
+static at_output *find_report(const at_options *options, const char *name)
+{
+    for (size_t i = 0; i < options->reports.count; i++) {
+        if (strcmp(options->reports.items[i].option, name) == 0) {
+            return &options->reports.items[i];
+        }
+    }
+    return NULL;
+}
+
+at_output at_options_report(const at_options *options, const char *name)
+{
+    const at_output *report = find_report(options, name);
+    return report ? *report : (at_output){.option = name};
+}
+
+static void add_report(const at_option *option, const char *path, at_options *options)
+{
+    at_output *earlier = find_report(options, option->name);
+    if (earlier) {
+        earlier->path = path;
+    } else {
+        AT_APPEND(options->reports, (at_output){option->name, path, false, option->render});
+    }
+}
+
 static at_status store(const at_option *option, const char *value, at_options *options,
                        at_error *error)
 {
@@ -87,6 +113,9 @@ static at_status store(const at_option *option, const char *value, at_options *o
         return AT_OK;
     case AT_OPTION_LIST:
         AT_APPEND(*(at_words *)field, value);
+        return AT_OK;
+    case AT_OPTION_REPORT:
+        add_report(option, value, options);
         return AT_OK;
     case AT_OPTION_CHOICE:
         return parse_choice(option, value, field, error);
@@ -208,4 +237,5 @@ void at_options_free(at_options *options)
     free(options->include_dirs.items);
     free(options->defines.items);
     free(options->flags.items);
+    free(options->reports.items);
 }

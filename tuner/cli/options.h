@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "tuner/cli/command.h"
+#include "tuner/cli/output.h"
 
 typedef AT_ARRAY(const char *) at_words;
 
@@ -47,10 +48,7 @@ struct at_options {
     int64_t seed; /* negative when not given */
 
     bool all_rows;
-    const char *json;
-    const char *csv;
-    const char *html;
-    const char *t4;
+    AT_ARRAY(at_output) reports; /* those asked for, each once */
     const char *header;
     const char *record;
     const char *depfile;
@@ -72,6 +70,7 @@ typedef enum {
     AT_OPTION_SWITCH, /* bool */
     AT_OPTION_TEXT,   /* const char * */
     AT_OPTION_LIST,   /* at_words: repeatable */
+    AT_OPTION_REPORT, /* a path, which joins `reports` with `render` */
     AT_OPTION_WHOLE,  /* int64_t from `lowest` to `highest` */
     AT_OPTION_DEVICE, /* the same; for tune, also several, which are left in `devices` */
     AT_OPTION_REAL,   /* double from `lowest` to `highest` */
@@ -90,10 +89,14 @@ typedef struct {
     double lowest;
     double highest;
     const char *(*choice)(size_t index); /* NULL past the last */
+    char *(*render)(const at_result *result);
 } at_option;
 
 /* Is this value of --device, which may be NULL, a list or "all"? */
 bool at_names_several_devices(const char *devices);
+
+/* The report that this option asked for, or one without a path. */
+at_output at_options_report(const at_options *options, const char *name);
 
 /* Ends with a NULL name. */
 extern const at_option at_option_table[];

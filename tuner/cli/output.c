@@ -6,12 +6,22 @@
 
 #include "base/file.h"
 #include "tuner/cli/console.h"
+#include "tuner/cli/options.h"
 #include "tuner/cli/target.h"
 
 bool at_output_is_standard(const at_output *output)
 {
     return output->path &&
            (strcmp(output->path, "-") == 0 || strcmp(output->path, "/dev/stdout") == 0);
+}
+
+bool at_outputs_take_standard(const at_output *outputs, size_t count)
+{
+    bool taken = false;
+    for (size_t i = 0; i < count; i++) {
+        taken = taken || at_output_is_standard(&outputs[i]);
+    }
+    return taken;
 }
 
 static at_status check_pair(const at_output *first, const at_output *second, at_error *error)

@@ -76,33 +76,36 @@ static at_status join_model(at_placement *placement, int device, size_t most, at
     return AT_OK;
 }
 
+static at_status name_output(at_placement *placement, const at_model *model, const char *option,
+                             const char **path, at_error *error)
+{
+    const char *mark = *path ? strstr(*path, MODEL_MARK) : NULL;
+    if (mark) {
+        char *stem = at_stored_stem(&model->gpu);
+        *path = at_arena_format(&placement->arena, "%.*s%s%s", (int)(mark - *path), *path, stem,
+                                mark + strlen(MODEL_MARK));
+        free(stem);
+    } else if (*path && placement->model_count > 1) {
+        return at_fail(error, AT_BAD_INPUT,
+                       "%s holds one GPU model's result, and --device names %zu models; put "
+                       "%s in the file's name to get a file for each",
+                       option, placement->model_count, MODEL_MARK);
+    }
+    return AT_OK;
+}
+
 static at_status name_outputs(at_placement *placement, at_model *model, at_error *error)
 {
     at_options *options = &model->options;
-    const struct {
-        const char *option;
-        const char **path;
-    } outputs[] = {{"--json", &options->json},
-                   {"--csv", &options->csv},
-                   {"--html", &options->html},
-                   {"--t4", &options->t4},
-                   {"--record", &options->record}};
-    for (size_t i = 0; i < AT_COUNT(outputs); i++) {
-        const char *path = *outputs[i].path;
-        const char *mark = path ? strstr(path, MODEL_MARK) : NULL;
-        if (mark) {
-            char *stem = at_stored_stem(&model->gpu);
-            *outputs[i].path = at_arena_format(&placement->arena, "%.*s%s%s", (int)(mark - path),
-                                               path, stem, mark + strlen(MODEL_MARK));
-            free(stem);
-        } else if (path && placement->model_count > 1) {
-            return at_fail(error, AT_BAD_INPUT,
-                           "%s holds one GPU model's result, and --device names %zu models; put "
-                           "%s in the file's name to get a file for each",
-                           outputs[i].option, placement->model_count, MODEL_MARK);
-        }
+    const at_output *shared = options->reports.items;
+    options->reports.items =
+        at_arena_allocate(&placement->arena, options->reports.count, sizeof *shared);
+    for (size_t i = 0; i < options->reports.count; i++) {
+        at_output *report = &options->reports.items[i];
+        *report = shared[i];
+        AT_TRY(name_output(placement, model, report->option, &report->path, error));
     }
-    return AT_OK;
+    return name_output(placement, model, "--record", &options->record, error);
 }
 
 static at_status settle_options(at_placement *placement, const at_options *options, at_error *error)

@@ -1,6 +1,7 @@
 /* The probe command: experiments that measure the device itself. */
 #include "tuner/probe/probe.h"
 #include "tuner/cli/console.h"
+#include "tuner/cli/options.h"
 #include "tuner/cli/output.h"
 
 /* Far more than any child needs on a GPU that works. */
@@ -26,7 +27,7 @@ static at_status run_probe(const at_options *options, at_error *error)
     if (options->operands.count > 0) {
         AT_TRY(at_experiment_find(options->operands.items[0], &named[0], error));
     }
-    const at_output json = {.option = "--json", .path = options->json};
+    const at_output json = at_options_report(options, "--json");
     AT_TRY(at_outputs_check(&json, 1, options, NULL, error));
 
     const at_probe_job job = {.device = (int)options->device,

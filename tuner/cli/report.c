@@ -9,54 +9,34 @@
 #include "tuner/cli/console.h"
 #include "tuner/cli/output.h"
 #include "tuner/foreign/foreign.h"
-#include "tuner/foreign/t4.h"
-
-static const struct {
-    const char *option;
-    size_t offset; /* of its path in at_options */
-    char *(*render)(const at_result *result);
-} forms[] = {{"--json", offsetof(at_options, json), at_report_json},
-             {"--csv", offsetof(at_options, csv), at_report_csv},
-             {"--html", offsetof(at_options, html), at_report_html},
-             {"--t4", offsetof(at_options, t4), at_report_t4}};
-
-static at_output output_of(const at_options *options, size_t form)
-{
-    const char *const *path = (const void *)((const char *)options + forms[form].offset);
-    return (at_output){forms[form].option, *path, false};
-}
 
 static at_status check_outputs(const at_options *options, at_error *error)
 {
-    at_output outputs[AT_COUNT(forms)];
-    for (size_t i = 0; i < AT_COUNT(forms); i++) {
-        outputs[i] = output_of(options, i);
-        if (outputs[i].path && options->operands.count > 1) {
+    for (size_t i = 0; i < options->reports.count; i++) {
+        const at_output *report = &options->reports.items[i];
+        if (options->operands.count > 1) {
             return at_fail(error, AT_BAD_INPUT,
                            "%s writes one result, and two were given; run it for each file",
-                           outputs[i].option);
+                           report->option);
         }
-        if (outputs[i].path && !at_output_is_standard(&outputs[i]) &&
-            at_same_file(outputs[i].path, options->operands.items[0])) {
+        if (!at_output_is_standard(report) &&
+            at_same_file(report->path, options->operands.items[0])) {
             return at_fail(error, AT_BAD_INPUT,
                            "%s would overwrite '%s', the result to show; choose another path",
-                           outputs[i].option, outputs[i].path);
+                           report->option, report->path);
         }
     }
-    return at_outputs_check(outputs, AT_COUNT(outputs), options, NULL, error);
+    return at_outputs_check(options->reports.items, options->reports.count, options, NULL, error);
 }
 
 static at_status show(const at_result *result, const at_options *options, at_error *error)
 {
-    bool with_table = true;
-    for (size_t i = 0; i < AT_COUNT(forms); i++) {
-        const at_output output = output_of(options, i);
-        with_table = with_table && !at_output_is_standard(&output);
-        if (output.path) {
-            AT_TRY(at_output_write(&output, forms[i].render(result), error));
-        }
+    const at_output *reports = options->reports.items;
+    const size_t count = options->reports.count;
+    for (size_t i = 0; i < count; i++) {
+        AT_TRY(at_output_write(&reports[i], reports[i].render(result), error));
     }
-    return at_bench_show(result, options, with_table, error);
+    return at_bench_show(result, options, !at_outputs_take_standard(reports, count), error);
 }
 
 static at_status compare(const at_result *first, const at_options *options, at_error *error)
@@ -91,8 +71,7 @@ const at_command at_report_command = {
     .fewest_operands = 1,
     .most_operands = 2,
     .summary = "Show a saved result again, or compare two; no GPU",
-    .description =
-        "Shows a result that --json wrote, a file of a results folder, a Kernel Tuner\n"
-        "cache or a T4 file. Given two, such as those of two GPUs, it says what each\n"
-        "one's pick costs on the other.\n",
+    .description = "Shows a result that --json wrote, a file of a results folder, a Kernel Tuner\n"
+                   "cache or a T4 file. Given two, such as those of two GPUs, it says what each\n"
+                   "one's pick costs on the other.\n",
     .run = run_report};

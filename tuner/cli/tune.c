@@ -7,16 +7,15 @@
 #include "tuner/cli/sharding.h"
 #include "tuner/cli/shipping.h"
 #include "tuner/cli/together.h"
-#include "tuner/foreign/t4.h"
-#include "tuner/report/report.h"
 #include "tuner/results/store.h"
-
-enum { JSON, CSV, HTML, T4, RECORD, HEADER, DEPFILE, OUTPUT_COUNT };
 
 /* The run on one GPU model. */
 typedef struct {
     const at_options *options;
-    at_output outputs[OUTPUT_COUNT];
+    at_output record;
+    at_output header;
+    at_output depfile;
+    AT_ARRAY(at_output) outputs; /* the reports, then those three */
     at_shipment shipment;
     at_bench bench;
     at_gpu gpu;     /* with --results */
@@ -78,39 +77,24 @@ static at_status consult_store(tuning *run, at_error *error)
     return at_store_check_writable(&run->store, error);
 }
 
-static char *render(const tuning *run, size_t output)
-{
-    switch (output) {
-    case JSON:
-        return at_report_json(run->result);
-    case CSV:
-        return at_report_csv(run->result);
-    case HTML:
-        return at_report_html(run->result);
-    case T4:
-        return at_report_t4(run->result);
-    default:
-        return at_recorder_to_csv(run->bench.job.recorder, run->result);
-    }
-}
-
 /* Measurements are dear, so one output that fails does not cost the others. */
 static at_status deliver(const tuning *run, bool with_header, at_status status, at_error *error)
 {
-    bool with_table = true;
-    for (size_t i = 0; i < OUTPUT_COUNT; i++) {
-        with_table = with_table && !at_output_is_standard(&run->outputs[i]);
-    }
+    const bool with_table = !at_outputs_take_standard(run->outputs.items, run->outputs.count);
     at_error step_error;
     at_status step = at_bench_show(run->result, run->options, with_table, &step_error);
     status = at_keep_going(status, step, &step_error, error);
-    for (size_t i = JSON; i <= RECORD; i++) {
-        if (run->outputs[i].path) {
-            step = at_output_write(&run->outputs[i], render(run, i), &step_error);
-            status = at_keep_going(status, step, &step_error, error);
-        }
+    for (size_t i = 0; i < run->options->reports.count; i++) {
+        const at_output *report = &run->options->reports.items[i];
+        step = at_output_write(report, report->render(run->result), &step_error);
+        status = at_keep_going(status, step, &step_error, error);
     }
-    if (with_header && run->outputs[HEADER].path) {
+    if (run->record.path) {
+        char *samples = at_recorder_to_csv(run->bench.job.recorder, run->result);
+        step = at_output_write(&run->record, samples, &step_error);
+        status = at_keep_going(status, step, &step_error, error);
+    }
+    if (with_header && run->header.path) {
         step = run->options->results ? at_ship_stored(&run->shipment, &step_error)
                                      : at_ship_result(&run->shipment, run->result, &step_error);
         status = at_keep_going(status, step, &step_error, error);
@@ -152,25 +136,28 @@ static at_status prepare(tuning *run, at_error *error)
     const at_options *options = run->options;
     AT_TRY(at_bench_open(&run->bench, options, error));
     run->bench.job.recorder = options->record ? at_recorder_create() : NULL;
-    run->shipment =
-        (at_shipment){options, run->bench.spec, &run->outputs[HEADER], &run->outputs[DEPFILE]};
+    run->shipment = (at_shipment){options, run->bench.spec, &run->header, &run->depfile};
     AT_TRY(at_shipment_check(&run->shipment, error));
-    AT_TRY(at_outputs_check(run->outputs, OUTPUT_COUNT, options, run->bench.spec, error));
+    AT_TRY(
+        at_outputs_check(run->outputs.items, run->outputs.count, options, run->bench.spec, error));
     return options->results ? consult_store(run, error) : AT_OK;
 }
 
 static tuning create_run(const at_task *task, const at_model *model)
 {
     const at_options *options = &model->options;
-    return (tuning){.options = options,
-                    .sharding = {.task = *task, .model = model},
-                    .outputs = {[JSON] = {"--json", options->json, false},
-                                [CSV] = {"--csv", options->csv, false},
-                                [HTML] = {"--html", options->html, false},
-                                [T4] = {"--t4", options->t4, false},
-                                [RECORD] = {"--record", options->record, false},
-                                [HEADER] = {"--header", options->header, true},
-                                [DEPFILE] = {"--depfile", options->depfile, false}}};
+    tuning run = {.options = options,
+                  .sharding = {.task = *task, .model = model},
+                  .record = {.option = "--record", .path = options->record},
+                  .header = {.option = "--header", .path = options->header, .keep_if_same = true},
+                  .depfile = {.option = "--depfile", .path = options->depfile}};
+    for (size_t i = 0; i < options->reports.count; i++) {
+        AT_APPEND(run.outputs, options->reports.items[i]);
+    }
+    AT_APPEND(run.outputs, run.record);
+    AT_APPEND(run.outputs, run.header);
+    AT_APPEND(run.outputs, run.depfile);
+    return run;
 }
 
 static void close_run(tuning *run)
@@ -180,6 +167,7 @@ static void close_run(tuning *run)
     at_recorder_free(run->bench.job.recorder);
     at_store_close(&run->store);
     at_bench_close(&run->bench);
+    free(run->outputs.items);
 }
 
 /* The header covers every model, so it follows the last, and only if all went well. */

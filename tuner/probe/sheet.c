@@ -35,7 +35,7 @@ void at_sheet_number(at_sheet *sheet, double number)
     at_sheet_figure(sheet, (at_figure){number, NAN, NAN});
 }
 
-void at_sheet_free(at_sheet *sheet)
+static void free_sheet(at_sheet *sheet)
 {
     for (size_t i = 0; i < sheet->tables.count; i++) {
         free(sheet->tables.items[i].cells.items);
@@ -48,7 +48,7 @@ void at_sheet_free(at_sheet *sheet)
 void at_probe_report_free(at_probe_report *report)
 {
     for (size_t i = 0; i < report->sheets.count; i++) {
-        at_sheet_free(&report->sheets.items[i]);
+        free_sheet(&report->sheets.items[i]);
     }
     free(report->sheets.items);
 }

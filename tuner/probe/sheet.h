@@ -52,8 +52,6 @@ void at_sheet_number(at_sheet *sheet, double number);
     AT_APPEND((sheet)->findings,              \
               (at_sheet_finding){key, value, at_sheet_format(sheet, __VA_ARGS__)})
 
-void at_sheet_free(at_sheet *sheet);
-
 /* The sheets of one run. */
 typedef struct {
     at_gpu gpu;

@@ -7,20 +7,13 @@
 
 enum { AT_RESULT_FORMAT = 1 };
 
-/* The caller frees the text. */
-char *at_result_to_json(const at_result *result);
-
-/* Reads what at_result_to_json wrote. AT_BAD_INPUT for a damaged file or a newer format. */
-at_status at_result_load(const char *path, at_result **result, at_error *error);
-
-/* The same two on Jansson's trees. `path` is for messages. */
 json_t *at_result_to_tree(const at_result *result);
+/* AT_BAD_INPUT for a damaged tree or a newer format. `path` is for messages. */
 at_status at_result_from_tree(const json_t *json, const char *path, at_result **result,
                               at_error *error);
 
-/* One entry of `results`. */
-json_t *at_size_to_json(const at_result *result, const at_size_result *size);
-/* Appends it to the result's sizes. Returns the member that is missing or wrong, or NULL. */
+/* Appends one entry of `results` to the result's sizes. Returns the member that is missing or
+ * wrong, or NULL. */
 const char *at_size_from_json(at_result *result, const json_t *json);
 /* Adds those of a `warnings` array to the result's. */
 void at_warnings_from_json(at_result *result, const json_t *array);

@@ -191,13 +191,3 @@ at_status at_result_from_tree(const json_t *json, const char *path, at_result **
     *result = read;
     return AT_OK;
 }
-
-at_status at_result_load(const char *path, at_result **result, at_error *error)
-{
-    *result = NULL;
-    json_t *json = NULL;
-    AT_TRY(at_json_load(path, &json, error));
-    const at_status status = at_result_from_tree(json, path, result, error);
-    json_decref(json);
-    return status;
-}

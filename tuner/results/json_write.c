@@ -85,7 +85,7 @@ static json_t *best_to_json(const at_result *result, const at_size_result *size)
     return best;
 }
 
-json_t *at_size_to_json(const at_result *result, const at_size_result *size)
+static json_t *size_to_json(const at_result *result, const at_size_result *size)
 {
     json_t *configs = json_array();
     for (size_t i = 0; i < size->config_count; i++) {
@@ -111,7 +111,7 @@ json_t *at_result_to_tree(const at_result *result)
 {
     json_t *sizes = json_array();
     for (size_t i = 0; i < result->sizes.count; i++) {
-        json_array_append_new(sizes, at_size_to_json(result, &result->sizes.items[i]));
+        json_array_append_new(sizes, size_to_json(result, &result->sizes.items[i]));
     }
     json_t *json = json_object();
     at_json_set(json, "format", json_integer(AT_RESULT_FORMAT));
@@ -132,12 +132,4 @@ json_t *at_result_to_tree(const at_result *result)
     at_json_set(json, "warnings", warnings_to_json(result));
     at_json_set(json, "results", sizes);
     return json;
-}
-
-char *at_result_to_json(const at_result *result)
-{
-    json_t *json = at_result_to_tree(result);
-    char *text = at_json_write(json);
-    json_decref(json);
-    return text;
 }

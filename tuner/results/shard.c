@@ -29,15 +29,6 @@ void at_shards_free(at_shards *shards)
     *shards = (at_shards){0};
 }
 
-size_t at_shards_done(const at_shards *shards)
-{
-    size_t done = 0;
-    for (size_t i = 0; i < shards->count; i++) {
-        done += shards->results[i] != NULL;
-    }
-    return done;
-}
-
 void at_shards_finalists(const at_shards *shards, const at_value *sizes, bool all_usable,
                          at_arena *arena, at_index *finalists)
 {

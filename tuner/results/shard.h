@@ -24,7 +24,6 @@ typedef struct {
 
 at_shards at_shards_create(size_t count);
 void at_shards_free(at_shards *shards);
-size_t at_shards_done(const at_shards *shards);
 
 /* These two need every shard's result. */
 

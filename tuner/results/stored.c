@@ -28,7 +28,7 @@ char *at_stored_stem(const at_gpu *gpu)
     return stem.data ? stem.data : at_duplicate("unnamed");
 }
 
-char *at_stored_path(const char *directory, const at_spec *spec, const at_gpu *gpu)
+static char *path_of(const char *directory, const at_spec *spec, const at_gpu *gpu)
 {
     char *stem = at_stored_stem(gpu);
     char *name = at_format("%s/%s.json", spec->name, stem);
@@ -72,7 +72,7 @@ static at_status load(at_stored *stored, const at_spec *spec, at_error *error)
 at_status at_stored_load(const char *directory, const at_spec *spec, const at_gpu *gpu,
                          at_stored *stored, at_error *error)
 {
-    *stored = (at_stored){.path = at_stored_path(directory, spec, gpu)};
+    *stored = (at_stored){.path = path_of(directory, spec, gpu)};
     if (!at_file_exists(stored->path) && errno == ENOENT) {
         return AT_OK;
     }

@@ -21,9 +21,8 @@ typedef struct {
 
 typedef AT_ARRAY(at_stored) at_stored_list;
 
-/* The GPU's name as a file's, and the whole path. The caller frees each. */
+/* The GPU's name as a file's. The caller frees it. */
 char *at_stored_stem(const at_gpu *gpu);
-char *at_stored_path(const char *directory, const at_spec *spec, const at_gpu *gpu);
 
 /* A missing file is no error. A damaged one, one of a newer format and one of another GPU are
  * AT_BAD_INPUT. Either cache mode passes as current, and so does a replayed result: look at

@@ -5,6 +5,7 @@
 
 #include "tests/unit/support.h"
 #include "tuner/results/json.h"
+#include "tuner/results/json_values.h"
 
 #define AT_EXAMPLE_PATH AT_SOURCE_DIR "/tests/data/example_result.json"
 #define AT_EXAMPLE_TEST(name) \
@@ -13,7 +14,12 @@
 static inline int at_example_load(void **state)
 {
     at_error error;
-    return (int)at_result_load(AT_EXAMPLE_PATH, (at_result **)state, &error);
+    json_t *json = NULL;
+    assert_ok(at_json_load(AT_EXAMPLE_PATH, &json, &error), &error);
+    const at_status status =
+        at_result_from_tree(json, AT_EXAMPLE_PATH, (at_result **)state, &error);
+    json_decref(json);
+    return (int)status;
 }
 
 static inline int at_example_free(void **state)

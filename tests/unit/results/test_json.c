@@ -8,9 +8,17 @@
 #include "base/file.h"
 #include "tuner/results/clean_text.h"
 
+static char *text_of(const at_result *result)
+{
+    json_t *json = at_result_to_tree(result);
+    char *text = at_json_write(json);
+    json_decref(json);
+    return text;
+}
+
 static json_t *written(const at_result *result)
 {
-    char *text = at_result_to_json(result);
+    char *text = text_of(result);
     json_t *json = json_loads(text, 0, NULL);
     assert_non_null(json);
     free(text);
@@ -22,7 +30,7 @@ static void a_loaded_result_is_written_back_unchanged(void **state)
     at_error error;
     at_text file = {0};
     assert_ok(at_file_read(AT_EXAMPLE_PATH, 1 << 20, &file, &error), &error);
-    char *text = at_result_to_json(*state);
+    char *text = text_of(*state);
     assert_string_equal(text, file.data);
     free(text);
     free(file.data);
@@ -59,7 +67,7 @@ static void numbers_are_short_counts_are_exact_and_nan_is_null(void **state)
     const double counters[] = {NAN, 123456789012.0, INFINITY};
     config->counters = counters;
     config->estimate = (at_estimate){1, 290.10000000000002, NAN, NAN};
-    char *text = at_result_to_json(result);
+    char *text = text_of(result);
     assert_contains(text, "\"time_us\": 290.1,");
     assert_contains(text, "\"interval_us\": null");
     assert_contains(text, "\"achieved_occupancy\": null");

@@ -113,7 +113,7 @@ static void what_the_recorder_writes_reads_back_the_same(void **state)
 {
     at_result *result;
     at_error error;
-    assert_ok(at_result_load(AT_EXAMPLE_PATH, &result, &error), &error);
+    assert_int_equal(at_example_load((void **)&result), 0);
     strcpy(result->gpu.name, "A \"big\",=GPU");
     at_size_result *size = &result->sizes.items[0];
     size->configs[2].status = AT_CONFIG_WRONG_RESULT;
