@@ -255,14 +255,19 @@ def written_t4(autotune, record):
 
 def test_written_t4_reads_back_with_its_sizes_times_and_failures(autotune, report, written_t4):
     def essence(result):
-        keys = ("params", "status", "time_us")
         return [
-            (size["problem"], [[config[key] for key in keys] for config in size["configs"]])
+            (size["problem"], [(config["params"], config["status"]) for config in size["configs"]])
             for size in result["results"]
         ]
 
+    def times(result):
+        return [config["time_us"] for size in result["results"] for config in size["configs"]]
+
     saved = json.loads((autotune.directory / "out.json").read_text())
-    assert essence(report(json.dumps(written_t4))) == essence(saved)
+    read = report(json.dumps(written_t4))
+    assert essence(read) == essence(saved)
+    # The last of seven digits can round differently in milliseconds.
+    assert times(read) == pytest.approx(times(saved), rel=2e-6)
     assert len({str(entry["configuration"]) for entry in written_t4["results"]}) == 14
 
 
