@@ -6,6 +6,7 @@ import os
 import re
 import stat
 import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -188,3 +189,10 @@ def test_a_frameworks_kernels_are_each_tuned_or_explained(autotune, package):
         assert kernel["outcome"] in ("tuned", "shape-dependent", "not checkable", "declined")
         assert kernel["best_block"] if kernel["outcome"] == "tuned" else kernel["reason"]
     assert {"tuned", "shape-dependent"} & {kernel["outcome"] for kernel in kernels}
+
+
+def test_a_program_that_ends_without_its_exit_handlers_is_still_listed(autotune):
+    pytest.importorskip("cupy")
+    script = "import cupy, os, time; cupy.ones(999).sum().get(); time.sleep(1.5); os._exit(0)"
+    listing = json.loads(autotune("capture", "--json=-", "--", sys.executable, "-c", script).stdout)
+    assert sum(kernel["launches"] for kernel in listing["kernels"]) >= 2

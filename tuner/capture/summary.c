@@ -165,8 +165,13 @@ static row verdict_row(table *self, const at_watched_kernel *kernel)
     if (kernel->snapshot) {
         line.cells[1] = EXTENTS(self, kernel->snapshot->shape.block);
     }
-    if (kernel->outcome == AT_KERNEL_TUNED) {
-        line.cells[2] = kernel->speedup > 1 ? EXTENTS(self, kernel->best_block) : "today's";
+    if (kernel->snapshot && kernel->outcome == AT_KERNEL_TUNED) {
+        const uint64_t *best = kernel->best_block;
+        const bool flattened = best[1] * best[2] == 1 && kernel->snapshot->shape.block[1] > 1;
+        line.cells[2] =
+            kernel->speedup > 1
+                ? at_arena_format(&self->arena, "%s%s", EXTENTS(self, best), flattened ? "×1" : "")
+                : "today's";
         line.cells[3] = at_arena_format(&self->arena, "%.2f×", kernel->speedup);
         line.cells[4] = time_text(self, at_kernel_saved_us(kernel));
         line.note = kernel->tolerant

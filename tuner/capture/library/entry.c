@@ -8,6 +8,7 @@
 #include "tuner/capture/library/library.h"
 
 at_watch at_the_watch = {.lock = PTHREAD_MUTEX_INITIALIZER,
+                         .flushing = PTHREAD_MUTEX_INITIALIZER,
                          .traffic = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP};
 
 /* Of the calls that this thread is inside; ours and the driver's own nest in the program's. */

@@ -84,6 +84,7 @@ static at_seen_kernel *find_kernel(at_watch *watch, CUfunction handle, const cha
 at_seen_kernel *at_call_count(at_watch *watch, const at_call *call, const char *symbol,
                               uint64_t *launch)
 {
+    watch->has_launched = true;
     pthread_mutex_lock(&watch->lock);
     at_seen_kernel *kernel = find_kernel(watch, call->handle, symbol);
     *launch = ++kernel->launches;

@@ -26,7 +26,6 @@
 #define AT_WATCH_CUPTI(X)             \
     X(cuptiActivityEnable)            \
     X(cuptiActivityFlushAll)          \
-    X(cuptiActivityFlushPeriod)       \
     X(cuptiActivityGetNextRecord)     \
     X(cuptiActivityRegisterCallbacks) \
     X(cuptiEnableCallback)            \
@@ -83,6 +82,10 @@ typedef struct {
     atomic_int open_graph_captures;
     atomic_uint snapshot_count;
     atomic_bool never_idle;
+    atomic_bool has_launched;
+
+    pthread_mutex_t flushing;
+    bool exiting; /* guarded by that */
 
     pthread_mutex_t lock;                /* guards the rest */
     AT_ARRAY(at_allocation) allocations; /* by address */

@@ -1,12 +1,13 @@
 /* Times every kernel through CUPTI's activity records, and appends the sums to a file as they come,
  * so that a program that crashes still leaves most of them. */
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "tuner/capture/library/library.h"
 
-enum { BUFFER_BYTES = 1 << 20, FLUSH_PERIOD_MS = 500 };
+enum { BUFFER_BYTES = 1 << 20, FLUSH_PERIOD_US = 500000 };
 
 typedef struct {
     at_raw_time time;
@@ -79,10 +80,44 @@ static void CUPTIAPI take_buffer(CUcontext context, uint32_t stream, uint8_t *bu
 
 static void flush_at_exit(void)
 {
+    at_watch *watch = &at_the_watch;
     /* A forked child has the handler, but not the driver. */
-    if (getpid() == at_the_watch.pid) {
-        at_the_watch.cupti.cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+    if (getpid() == watch->pid) {
+        pthread_mutex_lock(&watch->flushing);
+        watch->exiting = true;
+        pthread_mutex_unlock(&watch->flushing);
+        watch->cupti.cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
     }
+}
+
+/* CUPTI's own periodic flush only hands over full buffers, which most programs never fill. */
+static void *flush_now_and_then(void *argument)
+{
+    at_watch *watch = argument;
+    for (bool exiting = false; !exiting;) {
+        usleep(FLUSH_PERIOD_US);
+        pthread_mutex_lock(&watch->flushing);
+        exiting = watch->exiting;
+        if (!exiting && watch->has_launched && watch->open_graph_captures == 0) {
+            watch->cupti.cuptiActivityFlushAll(0);
+        }
+        pthread_mutex_unlock(&watch->flushing);
+    }
+    return NULL;
+}
+
+/* With every signal blocked, so that the program's own threads get them all. */
+static void start_flushing(at_watch *watch)
+{
+    sigset_t all;
+    sigset_t before;
+    pthread_t thread;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    if (pthread_create(&thread, NULL, flush_now_and_then, watch) == 0) {
+        pthread_detach(thread);
+    }
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
 CUptiResult at_timing_start(at_watch *watch)
@@ -92,7 +127,7 @@ CUptiResult at_timing_start(at_watch *watch)
     if (result != CUPTI_SUCCESS) {
         return result;
     }
-    cupti->cuptiActivityFlushPeriod(FLUSH_PERIOD_MS);
+    start_flushing(watch);
     atexit(flush_at_exit);
     /* The other kind of record is more exact, but runs kernels one at a time, which can deadlock.
      */
