@@ -25,13 +25,17 @@ def gpu_work_s(bench):
     samples_us = [float(row["time_us"]) for row in rows]
     checks_us = [config["time_us"] for config in configs]
 
-    silent = ["sh", "-c", 'exec "$@" >/dev/null', "sh", bench.program, *QUICK]
-    capture = [bench.program, "capture", "--kernel=nothing", "--json=-", "--", *silent]
+    # The tuner waits on a pipe for a while, so that its worker's last records are handed over.
+    lingering = 'mkfifo "$0"; (sleep 3; cat "$0") >/dev/null & exec "$@" --json="$0" >/dev/null'
+    watched = ["sh", "-c", lingering, f"{bench.directory}/pipe", bench.program, *QUICK]
+    capture = [bench.program, "capture", "--kernel=nothing", "--json=-", "--", *watched]
     kernels = bench.timed(capture, cold=False)[1]["kernels"]
     helpers_us = sum(k["time_us"] for k in kernels if k["symbol"].startswith("at_"))
     launches = sum(k["launches"] for k in kernels if not k["symbol"].startswith("at_"))
-    warm_up_us = (launches - len(samples_us) - len(checks_us)) * min(checks_us)
-    return (helpers_us + sum(samples_us) + sum(checks_us) + warm_up_us) / 1e6
+    assert launches > 3 * len(configs), "some launches were not seen"
+    # The other launches are of leaders: to warm up, or because that race went on longer.
+    others_us = (launches - len(samples_us) - len(checks_us)) * min(checks_us)
+    return (helpers_us + sum(samples_us) + sum(checks_us) + others_us) / 1e6
 
 
 def overhead(bench):
@@ -46,8 +50,7 @@ def overhead(bench):
 def reuse(bench):
     command = [bench.program, "sumMatrix", f"--results={bench.directory}/results", "--json=-"]
     bench.timed(command, cold=False)
-    # A wrong device number ends a run as soon as the driver has named its devices.
-    naming = ["sh", "-c", '"$0" sumMatrix --device=999 || echo 0', bench.program]
+    naming = [bench.built("context_only"), "name"]
     beyond = median_s(bench, command, runs=11) - median_s(bench, naming, runs=11)
     bench.report("reusing a stored result, beyond naming the device", 1000 * beyond, "ms", 50)
 

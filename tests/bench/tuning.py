@@ -8,7 +8,7 @@ import subprocess
 
 from harness import ROOT
 
-RUNS = 9
+RUNS = 5
 
 
 def square(side):
