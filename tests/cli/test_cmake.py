@@ -311,7 +311,7 @@ def test_an_example_builds_without_a_gpu(autotune, prefix, tmp_path, example, na
 
 
 def test_the_main_job_runs_by_replay_in_a_build(make):
-    recording = ROOT / "recordings" / "sumMatrix_h100.csv"
+    recording = ROOT / "recordings" / "sumMatrix_h200.csv"
     project = make(f'autotune_add(app SPEC sumMatrix RESULTS tuning REPLAY "{recording}")')
     main = MAIN.replace("scale", "sumMatrix").replace("5000", "5000, 3000")
     (project.source / "main.c").write_text(main)

@@ -11,7 +11,7 @@ import pytest
 from program import wait_until
 
 ROOT = Path(__file__).parents[2]
-RECORDING = ROOT / "recordings/sumMatrix_h100.csv"
+RECORDING = ROOT / "tests/data/sumMatrix_h100.csv"
 MARKUP = "</script></title></pre><!--<img src=x onerror=alert(1)>&amp;@script@<!--data-->"
 # WebDriver's codes for these keys.
 TAB, ESCAPE, HOME, LEFT, UP, RIGHT, DOWN = "\ue004\ue00c\ue011\ue012\ue013\ue014\ue015"

@@ -15,10 +15,10 @@ file(CONFIGURE OUTPUT main.c CONTENT [[
 #include "sumMatrix_tuned.h"
 int main(void)
 {
-    const autotune_gpu gpu = {"NVIDIA H100 80GB HBM3", 9, 0, 132};
+    const autotune_gpu gpu = {"NVIDIA H200", 9, 0, 132};
     return sumMatrix_select(&gpu, 5000, 3000).match != AUTOTUNE_MATCH_GPU;
 }
 ]])
 add_executable(app "${PROJECT_BINARY_DIR}/main.c")
 autotune_add(app SPEC sumMatrix RESULTS "${PROJECT_BINARY_DIR}/tuning"
-             REPLAY "${autotune_SOURCE_DIR}/recordings/sumMatrix_h100.csv")
+             REPLAY "${autotune_SOURCE_DIR}/recordings/sumMatrix_h200.csv")
