@@ -43,12 +43,12 @@ class Bench:
     def run(self, *arguments, cold=False):
         return self.timed([self.program, *map(str, arguments), "--json=-"], cold)
 
-    def built(self, name):
+    def built(self, name, folder=HERE):
         """The path of the program made from NAME.cu."""
         path = self.programs / name
         if not path.exists():
             nvcc = ["nvcc", "-O2", "-std=c++17", "-arch=native", "-I", ROOT / "kernels"]
-            subprocess.run([*nvcc, HERE / f"{name}.cu", "-o", path], check=True)
+            subprocess.run([*nvcc, folder / f"{name}.cu", "-lcuda", "-o", path], check=True)
         return path
 
     def times_us(self, name, *arguments):

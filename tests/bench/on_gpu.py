@@ -21,6 +21,7 @@ PARTS = {
     "reuse": costs.reuse,
     "growth": costs.growth,
     "regret_8192": regret.large,
+    "capture": regret.captured,
     "counters": tuning.counters,
     "recovery": tuning.recovery,
     "add": ceilings.add,

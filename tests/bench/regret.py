@@ -4,6 +4,7 @@ either tuner. Each is judged in the cache state that it tuned in."""
 import statistics
 
 import peer
+from harness import ROOT
 from tuning import by_shape, square
 
 RUNS = 20
@@ -35,6 +36,19 @@ def our_regret(bench, side, rounds, worst=None):
 
 def large(bench):
     our_regret(bench, 8192, 150, worst=1)
+
+
+def captured(bench):
+    program = bench.built("watched", ROOT / "tests/gpu/programs")
+    quiet = ["sh", "-c", '"$0" matrix >/dev/null', program]
+    options = ["--tune", f"--to={bench.directory}/captures", "--json=-"]
+    seconds, listing = bench.timed([bench.program, "capture", *options, "--", *quiet], cold=True)
+    bench.report("capturing and tuning a matrix addition at 8192²", seconds, "s", 10)
+    ours = listing["kernels"][0]["best_block"][:2]
+    spec = bench.run("sumMatrix", "--counters=off")[1]["results"][0]["best"]["params"].values()
+    ours_us, spec_us = bench.times_us("reference_times", 8192, "cold", 2000, *ours, *spec)
+    shapes = "{}×{} over the spec's {}×{}".format(*ours, *spec)
+    bench.report(f"  its pick, {shapes}", 100 * (ours_us / spec_us - 1), "%", 1)
 
 
 def small(bench):

@@ -27,10 +27,12 @@ def test_a_short_kernel_is_warned_of(autotune):
     assert "short_kernel" not in warning_kinds(autotune.tune("waits.yaml"))
 
 
-def test_a_time_limit_leaves_the_race_unresolved(autotune):
-    result = autotune.tune(
-        "sumMatrix", "--set=nx=1024", "--set=ny=1024", "--margin=0.01", "--time=1"
-    )
+def test_a_time_limit_leaves_the_race_unresolved(autotune, tmp_path):
+    # Ten copies of one launch, which a second of samples cannot show to be within 0.01%.
+    spec = tmp_path / "faulty.yaml"
+    text = spec.read_text().replace("tune:", "tune:\n  copy: range(1, 10)")
+    spec.write_text(text.replace("{threads: 320}", "{threads: 256, copy: 1}"))
+    result = autotune.tune("faulty.yaml", "--set=threads=256", "--margin=0.01", "--time=1")
     assert result["results"][0]["unresolved"]
     assert "unresolved" in warning_kinds(result)
 
