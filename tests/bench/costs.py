@@ -1,8 +1,6 @@
-"""Where a run's time goes, and how it grows."""
+"""What reusing a result costs, and how a run's time grows."""
 
-import csv
 import statistics
-from pathlib import Path
 
 RUNS = 7
 QUICK = ["sumMatrix", "--counters=off"]
@@ -16,43 +14,13 @@ def context_s(bench):
     return median_s(bench, [bench.built("context_only")])
 
 
-def gpu_work_s(bench):
-    """The checking kernels' time as CUPTI sees it. CUPTI slows sumMatrix itself, which has many
-    blocks, so its launches are counted at the times that an unwatched run gave them."""
-    recording = Path(bench.directory) / "samples.csv"
-    configs = bench.run(*QUICK, f"--record={recording}")[1]["results"][0]["configs"]
-    rows = csv.DictReader(line for line in recording.read_text().splitlines() if line[0] != "#")
-    samples_us = [float(row["time_us"]) for row in rows]
-    checks_us = [config["time_us"] for config in configs]
-
-    # The tuner waits on a pipe for a while, so that its worker's last records are handed over.
-    lingering = 'mkfifo "$0"; (sleep 3; cat "$0") >/dev/null & exec "$@" --json="$0" >/dev/null'
-    watched = ["sh", "-c", lingering, f"{bench.directory}/pipe", bench.program, *QUICK]
-    capture = [bench.program, "capture", "--kernel=nothing", "--json=-", "--", *watched]
-    kernels = bench.timed(capture, cold=False)[1]["kernels"]
-    helpers_us = sum(k["time_us"] for k in kernels if k["symbol"].startswith("at_"))
-    launches = sum(k["launches"] for k in kernels if not k["symbol"].startswith("at_"))
-    assert launches > 3 * len(configs), "some launches were not seen"
-    # The other launches are of leaders: to warm up, or because that race went on longer.
-    others_us = (launches - len(samples_us) - len(checks_us)) * min(checks_us)
-    return (helpers_us + sum(samples_us) + sum(checks_us) + others_us) / 1e6
-
-
-def overhead(bench):
-    whole = median_s(bench, [bench.program, *QUICK, "--json=-"])
-    context, gpu = context_s(bench), gpu_work_s(bench)
-    bench.report("sumMatrix, counters off, nothing to compile", whole, "s")
-    bench.report("  a process that only creates a context", context, "s")
-    bench.report("  kernels on the GPU", gpu, "s")
-    bench.report("  the rest", 100 * (whole - context - gpu) / whole, "%", 10)
-
-
 def reuse(bench):
     command = [bench.program, "sumMatrix", f"--results={bench.directory}/results", "--json=-"]
     bench.timed(command, cold=False)
     naming = [bench.built("context_only"), "name"]
-    beyond = median_s(bench, command, runs=11) - median_s(bench, naming, runs=11)
-    bench.report("reusing a stored result, beyond naming the device", 1000 * beyond, "ms", 50)
+    whole_ms, naming_ms = (1000 * median_s(bench, each, runs=11) for each in (command, naming))
+    bench.report("reusing a stored result", whole_ms, "ms")
+    bench.report("  beyond a program that only names the device", whole_ms - naming_ms, "ms", 50)
 
 
 def growth(bench):

@@ -17,7 +17,6 @@ from harness import Bench
 PARTS = {
     "speed": tuning.speed,
     "memory": tuning.memory,
-    "overhead": costs.overhead,
     "reuse": costs.reuse,
     "growth": costs.growth,
     "regret_8192": regret.large,
