@@ -169,7 +169,7 @@ def test_the_verify_target_fails_for_a_slow_pick_until_it_is_tuned_afresh(make, 
     project = make(REPLAY)
     project.configure("-GNinja")
     project.build()
-    assert "correct and tied" in project.build("--target", "app_autotune_verify")
+    assert "tied with the best in this replay" in project.build("--target", "app_autotune_verify")
     shutil.copy(record({64: 50, 128: 100, 256: 125}), project.source)
     assert "no longer tied" in project.build("--target", "app_autotune_verify", succeeds=False)
     project.build("--target", "app_autotune_fresh")
@@ -259,7 +259,8 @@ def test_a_cuda_targets_settings_arrive_and_the_result_stays_current_elsewhere(m
     program = tmp_path / "compiling-autotune"
     program.write_text(
         f"#!/bin/bash\nreal='{here.prefix}/bin/autotune'\n"
-        'if [[ $1 == tune ]]; then "$real" check "${@:2:$#-7}" || exit; fi\nexec "$real" "$@"\n'
+        'for word in "${@:2}"; do [[ $word == --results ]] && break; kernel+=("$word"); done\n'
+        'if [[ $1 == tune ]]; then "$real" check "${kernel[@]}" || exit; fi\nexec "$real" "$@"\n'
     )
     host_compiler = tmp_path / "g++"
     host_compiler.write_text('#!/bin/sh\nexec g++ -DCHOSEN_HOST_COMPILER "$@"\n')

@@ -148,7 +148,7 @@ def test_a_depfile_refuses_a_name_that_make_would_read_as_syntax(on_folder):
 @pytest.mark.parametrize(
     ("times", "status", "message"),
     [
-        ({64: 99.8, 128: 100, 256: 125}, 0, "correct and tied"),
+        ({64: 99.8, 128: 100, 256: 125}, 0, "tied with the best in this replay"),
         ({64: 80, 128: 100, 256: 125}, 1, "threads=128 at n=4096 is no longer tied"),
         ({64: 150, 128: "wrong_result", 256: 125}, 1, "threads=128 at n=4096 is now wrong_result"),
     ],

@@ -75,10 +75,11 @@ static at_status judge_all(const at_job *job, const at_result *result, at_error 
         status = at_keep_going(status, step, &step_error, error);
     }
     AT_TRY(status);
-    return at_print(job->problem_count == 1
-                        ? "\nThe stored pick is correct and tied with the best.\n"
-                        : "\nEvery stored pick is correct and tied with the best.\n",
-                    error);
+    return at_print_and_free(
+        at_format("\n%s stored pick is %s.\n", job->problem_count == 1 ? "The" : "Every",
+                  result->replayed ? "tied with the best in this replay, which checks no output"
+                                   : "correct and tied with the best"),
+        error);
 }
 
 static at_status race_picks(at_bench *bench, const at_options *options, at_error *error)
