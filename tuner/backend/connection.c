@@ -14,6 +14,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/trace.h"
 #include "tuner/backend/gpu_backend.h"
 
 #define SENDING_PATIENCE_S 60.0
@@ -67,11 +68,13 @@ void at_connection_open(at_connection *connection, int device)
 
 static int end_worker(at_connection *connection)
 {
+    const double start_s = at_now_s();
     int ending = 0;
     kill(connection->pid, SIGKILL);
     close(connection->socket);
     while (waitpid(connection->pid, &ending, 0) < 0 && errno == EINTR) {
     }
+    at_trace_since("release", start_s);
     connection->pid = 0;
     return ending;
 }

@@ -4,8 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/clock.h"
 #include "base/process.h"
 #include "base/toolkit.h"
+#include "base/trace.h"
 #include "tuner/compile/flags.h"
 
 enum { DEFAULT_TIMEOUT_S = 180, CLEANUP_GRACE_S = 5 };
@@ -109,7 +111,9 @@ static at_product ask_child(at_runner *runner, at_arena *arena, const char *comp
     at_process_result result;
     at_product product = {0};
     at_error error;
+    const double start_s = at_now_s();
     at_status status = at_process_run(&process, &result, &error);
+    at_trace_since("compile", start_s);
     if (status == AT_OK &&
         (result.end != AT_PROCESS_EXITED || !at_product_decode(arena, &result.output, &product))) {
         status = explain_silence(runner, compiler, &result, &error);

@@ -1,6 +1,7 @@
 /* Reads hardware counters for trials, in launches of their own that are never timed. */
 #include <stdlib.h>
 
+#include "base/clock.h"
 #include "tuner/worker/requests.h"
 
 typedef struct {
@@ -49,6 +50,7 @@ at_status at_station_count(at_station *station, at_runnable *const *runnables,
                            verdict.reason);
         }
     }
+    const double start_s = at_now_s();
     if (!station->profiler) {
         AT_TRY(
             at_profiler_open(&station->stream.driver, station->device, &station->profiler, error));
@@ -61,6 +63,7 @@ at_status at_station_count(at_station *station, at_runnable *const *runnables,
         status = at_profiler_read(station->profiler, request->metrics, request->metric_count,
                                   &workload, values, error);
     }
+    at_trace_since("counters", start_s);
     free(run.positions);
     return status;
 }

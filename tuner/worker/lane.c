@@ -49,9 +49,11 @@ cudaError_t at_station_publish(at_station *station, const at_runnable *runnable,
     at_u64 size_bytes =
         offsetof(at_findings, tests) + at_test_count(runnable) * sizeof(at_test_findings);
     lane->serial = ++station->serial;
-    return at_stream_run(
-        &station->stream, station->stream.helpers[AT_HELPER_PUBLISH], 1, 1,
-        (void *[]){&station->findings, &size_bytes, &lane->published, &lane->serial});
+    const cudaError_t code =
+        at_stream_run(&station->stream, station->stream.helpers[AT_HELPER_PUBLISH], 1, 1,
+                      (void *[]){&station->findings, &size_bytes, &lane->published, &lane->serial});
+    lane->handed_s = at_now_s();
+    return code;
 }
 
 static bool has_findings(const at_lane *lane)
@@ -59,6 +61,18 @@ static bool has_findings(const at_lane *lane)
     const bool arrived = *(volatile const at_u64 *)&lane->published->serial == lane->serial;
     atomic_thread_fence(memory_order_acquire);
     return arrived;
+}
+
+/* The GPU has had all of the lane's work, and had not finished it by `seen_s`. Nothing else is
+ * counted, so the timeline can understate the GPU's share but not the host's. */
+static void note_busy(at_station *station, const at_lane *lane, double seen_s)
+{
+    const size_t count = station->busy.count;
+    if (count > 0 && lane->handed_s <= station->busy.items[count - 1].end_s) {
+        station->busy.items[count - 1].end_s = seen_s;
+    } else {
+        AT_APPEND(station->busy, (at_span){lane->handed_s, seen_s});
+    }
 }
 
 /* Waits for the event, or for the findings if it is NULL. cudaErrorNotReady: time ran out. */
@@ -76,6 +90,7 @@ static cudaError_t await(at_station *station, const at_lane *lane, cudaEvent_t e
         if (code != cudaErrorNotReady || waited_s > timeout_s) {
             return code;
         }
+        note_busy(station, lane, start_s + waited_s);
         at_pulse_send(&station->pulse);
         at_monitor_mark_busy(station->monitor);
         if (waited_s > SPINNING_S) {

@@ -3,16 +3,27 @@
 
 #include <string.h>
 
+#include "base/clock.h"
 #include "metrics/device.h"
 
-at_status at_station_describe(at_station *station, int *device_count, at_error *error)
+at_status at_station_describe(at_station *station, at_error *error)
 {
-    return at_device_describe(station->device, &station->stream.gpu, device_count, error);
+    if (station->device_count > 0) {
+        return AT_OK;
+    }
+    const double start_s = at_now_s();
+    int count = 0;
+    AT_TRY(at_device_describe(station->device, &station->stream.gpu, &count, error));
+    at_trace_since("driver", start_s);
+    station->device_count = count;
+    return AT_OK;
 }
 
 static cudaError_t create_context(at_station *station)
 {
+    const double start_s = at_now_s();
     AT_CUDA_TRY(cudaSetDevice(station->device));
+    at_trace_since("context", start_s);
     AT_CUDA_TRY(cudaStreamCreateWithFlags(&station->stream.handle, cudaStreamNonBlocking));
     void *memory = NULL;
     AT_CUDA_TRY(cudaMalloc(&memory, sizeof *station->findings));
@@ -49,8 +60,7 @@ at_status at_station_wake(at_station *station, at_error *error)
     if (station->has_context) {
         return AT_OK;
     }
-    int device_count = 0;
-    AT_TRY(at_station_describe(station, &device_count, error));
+    AT_TRY(at_station_describe(station, error));
     AT_TRY(at_driver_load(&station->stream.driver, error));
     if (at_cuda_status(create_context(station), "create a context on the GPU", error) != AT_OK) {
         return at_fail(error, AT_NO_GPU,

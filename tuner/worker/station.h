@@ -1,6 +1,7 @@
 /* All that the worker holds, and the steps that checking, sampling and counting share. */
 #pragma once
 
+#include "base/trace.h"
 #include "metrics/gate.h"
 #include "metrics/monitor.h"
 #include "metrics/profiler.h"
@@ -16,10 +17,12 @@ typedef struct {
     cudaEvent_t stop;
     at_published *published; /* mapped host memory */
     at_u64 serial;           /* it holds this one's findings once it shows this */
+    double handed_s;         /* when the last of its work was enqueued */
 } at_lane;
 
 typedef struct {
     int device;
+    int device_count; /* 0 until the device is described */
     bool has_context;
     at_stream stream;
     at_gate gate;
@@ -29,8 +32,9 @@ typedef struct {
     at_lane lanes[AT_LANES];
     at_u64 serial;
     at_pulse pulse;
-    bool misplaced; /* a capture's addresses are taken in this process */
-    bool spent;     /* the context is ruined or suspect */
+    AT_ARRAY(at_span) busy; /* when the GPU was seen to have work, during this request */
+    bool misplaced;         /* a capture's addresses are taken in this process */
+    bool spent;             /* the context is ruined or suspect */
 
     /* The session's. */
     at_arena arena;
@@ -42,7 +46,7 @@ typedef struct {
 } at_station;
 
 /* Each does only what has not been done yet. */
-at_status at_station_describe(at_station *station, int *device_count, at_error *error);
+at_status at_station_describe(at_station *station, at_error *error);
 at_status at_station_wake(at_station *station, at_error *error);
 at_status at_station_begin(at_station *station, const at_request *request, at_error *error);
 void at_station_end(at_station *station);

@@ -15,7 +15,7 @@ static at_status act(at_station *station, at_message_kind kind, const at_request
 {
     switch (kind) {
     case AT_MESSAGE_DESCRIBE:
-        return at_station_describe(station, &reply->device_count, error);
+        return at_station_describe(station, error);
     case AT_MESSAGE_BEGIN:
         return at_station_begin(station, request, error);
     case AT_MESSAGE_CHECK:
@@ -52,8 +52,11 @@ static bool answer(at_station *station, at_message_kind kind, const at_request *
     at_error error = {0};
     at_reply reply = {0};
     reply.status = act(station, kind, request, runnables, &reply, values, &error);
+    at_trace_spans("gpu", station->busy.items, station->busy.count);
+    station->busy.count = 0;
     snprintf(reply.message, sizeof reply.message, "%s", error.message);
     reply.gpu = station->stream.gpu;
+    reply.device_count = station->device_count;
     reply.gated = station->gate.works;
     reply.spent = station->spent;
     reply.try_another = station->misplaced;
