@@ -52,7 +52,7 @@ at_status at_trace_start(at_error *error)
     return status;
 }
 
-void at_trace_spans(const char *name, const at_span *spans, size_t count)
+void at_trace_spans(const char *name, const at_period *spans, size_t count)
 {
     const char *path = chosen_path();
     const int file = path && count > 0 ? open(path, O_WRONLY | O_APPEND | O_CLOEXEC) : -1;
@@ -76,5 +76,5 @@ void at_trace_spans(const char *name, const at_span *spans, size_t count)
 
 void at_trace_since(const char *name, double start_s)
 {
-    at_trace_spans(name, &(at_span){start_s, at_now_s()}, 1);
+    at_trace_spans(name, &(at_period){start_s, at_now_s()}, 1);
 }

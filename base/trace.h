@@ -10,12 +10,12 @@
 typedef struct {
     double start_s;
     double end_s;
-} at_span;
+} at_period;
 
 /* Creates the file. AT_BAD_INPUT if it cannot be written, or holds something else. */
 at_status at_trace_start(at_error *error);
 
 /* For any thread. `name` needs no escaping in JSON. A write that fails is dropped. */
-void at_trace_spans(const char *name, const at_span *spans, size_t count);
+void at_trace_spans(const char *name, const at_period *spans, size_t count);
 /* One span that ends now. */
 void at_trace_since(const char *name, double start_s);

@@ -71,7 +71,7 @@ static void note_busy(at_station *station, const at_lane *lane, double seen_s)
     if (count > 0 && lane->handed_s <= station->busy.items[count - 1].end_s) {
         station->busy.items[count - 1].end_s = seen_s;
     } else {
-        AT_APPEND(station->busy, (at_span){lane->handed_s, seen_s});
+        AT_APPEND(station->busy, (at_period){lane->handed_s, seen_s});
     }
 }
 

@@ -32,9 +32,9 @@ typedef struct {
     at_lane lanes[AT_LANES];
     at_u64 serial;
     at_pulse pulse;
-    AT_ARRAY(at_span) busy; /* when the GPU was seen to have work, during this request */
-    bool misplaced;         /* a capture's addresses are taken in this process */
-    bool spent;             /* the context is ruined or suspect */
+    AT_ARRAY(at_period) busy; /* when the GPU was seen to have work, during this request */
+    bool misplaced;           /* a capture's addresses are taken in this process */
+    bool spent;               /* the context is ruined or suspect */
 
     /* The session's. */
     at_arena arena;
