@@ -6,30 +6,32 @@
 
 #include "metrics/driver.h"
 
-#define WITHOUT_GPU "Without a GPU, --replay FILE tunes from a recording."
-
 static at_status explain_absence(cudaError_t code, int driver_version, at_error *error)
 {
     const char *visible = getenv("CUDA_VISIBLE_DEVICES");
+    if (code == cudaErrorStubLibrary) {
+        return at_fail(error, AT_NO_GPU,
+                       "no usable GPU: the libcuda.so.1 that was found is the toolkit's stub, not "
+                       "a driver. Take its 'stubs' directory out of LD_LIBRARY_PATH.");
+    }
     /* The runtime calls a missing driver "too old"; its version tells the two apart. */
-    if (driver_version == 0 || code == cudaErrorStubLibrary) {
+    if (driver_version == 0) {
         return at_fail(error, AT_NO_GPU,
                        "no usable GPU: no NVIDIA driver is installed (libcuda.so.1 was not "
-                       "found). " WITHOUT_GPU);
+                       "found).");
     }
     if (code == cudaErrorInsufficientDriver) {
         return at_fail(error, AT_NO_GPU,
                        "no usable GPU: the NVIDIA driver supports CUDA %d.%d, and this program was "
                        "built with CUDA %d. Update the driver, or build with an older "
-                       "toolkit. " WITHOUT_GPU,
+                       "toolkit.",
                        driver_version / 1000, driver_version % 1000 / 10, CUDART_VERSION / 1000);
     }
     if (visible && (code == cudaErrorNoDevice || code == cudaSuccess)) {
-        return at_fail(
-            error, AT_NO_GPU,
-            "no usable GPU: none is visible with CUDA_VISIBLE_DEVICES='%s'. " WITHOUT_GPU, visible);
+        return at_fail(error, AT_NO_GPU,
+                       "no usable GPU: none is visible with CUDA_VISIBLE_DEVICES='%s'.", visible);
     }
-    return at_fail(error, AT_NO_GPU, "no usable GPU: %s. " WITHOUT_GPU,
+    return at_fail(error, AT_NO_GPU, "no usable GPU: %s.",
                    cudaGetErrorString(code == cudaSuccess ? cudaErrorNoDevice : code));
 }
 

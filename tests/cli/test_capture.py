@@ -100,6 +100,12 @@ def test_another_tools_injection_is_not_replaced(autotune):
     assert "CUDA_INJECTION64_PATH" in run.stderr
 
 
+def test_tuning_without_a_gpu_advises_no_option_that_capture_lacks(autotune, staged):
+    staged.launch()
+    stderr = autotune("capture", "--tune", *staged.command, status=3).stderr
+    assert "no usable GPU" in stderr and "--replay" not in stderr
+
+
 # The listing
 
 

@@ -114,8 +114,7 @@ at_status at_client_ask_without_blame(at_client *self, at_exchange *call, at_err
     AT_TRY(ask(self, call, error));
     if (call->loss.status != AT_CONFIG_OK) {
         return at_fail(error, AT_NO_GPU,
-                       "the process that drives the GPU %s; see whether nvidia-smi works. Without "
-                       "a GPU, --replay FILE tunes from a recording.",
+                       "the process that drives the GPU %s; see whether nvidia-smi works.",
                        self->connection.loss);
     }
     return AT_OK;

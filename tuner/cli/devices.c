@@ -1,17 +1,43 @@
 /* The devices command: the GPUs, and whether counters can be read on each. */
 #include <stdlib.h>
 
+#include "base/clock.h"
 #include "tuner/backend/gpu_backend.h"
+#include "tuner/backend/turn.h"
 #include "tuner/cli/command.h"
 #include "tuner/cli/console.h"
 #include "tuner/results/clean_text.h"
 
-static at_status show_device(at_backend backend, int device, int *count, at_error *error)
+/* For all GPUs together: enough to outwait another `devices`, but not a tuning of hours. */
+#define TURN_PATIENCE_S 3.0
+
+/* A GPU has counters for one process at a time, and a new context would upset a run's timings. */
+static at_status try_counters(at_backend backend, double *patience_s, const char **verdict,
+                              at_error *error)
+{
+    const double deadline_s = at_now_s() + *patience_s;
+    while (!backend.type->claim(backend.state)) {
+        *patience_s = deadline_s - at_now_s();
+        if (*patience_s <= 0) {
+            *verdict = "not tried: ";
+            return at_fail(error, AT_NO_RESULT,
+                           "another autotune process is using this GPU; ask again when it is done");
+        }
+        AT_TRY(at_turn_wait(error));
+    }
+    const at_status status = at_gpu_backend_try_counters(backend, error);
+    *verdict = status == AT_OK ? "can be read" : "cannot be read: ";
+    return status;
+}
+
+static at_status show_device(at_backend backend, int device, int *count, double *patience_s,
+                             at_error *error)
 {
     at_gpu gpu;
     AT_TRY(backend.type->describe(backend.state, &gpu, error));
     *count = at_gpu_backend_device_count(backend);
-    const at_status counters = at_gpu_backend_try_counters(backend, error);
+    const char *verdict = "";
+    const at_status counters = try_counters(backend, patience_s, &verdict, error);
     if (counters == AT_INTERRUPTED) {
         return counters;
     }
@@ -21,7 +47,7 @@ static at_status show_device(at_backend backend, int device, int *count, at_erro
     at_text_add_printable(&text, gpu.name);
     at_text_format(&text, " (sm_%d%d), %d multiprocessors, %s\n   counters: ", gpu.major, gpu.minor,
                    gpu.multiprocessors, memory);
-    at_text_add(&text, counters == AT_OK ? "can be read" : "cannot be read: ");
+    at_text_add(&text, verdict);
     at_text_add_printable(&text, counters == AT_OK ? "" : error->message);
     at_text_add(&text, "\n");
     free(memory);
@@ -31,11 +57,12 @@ static at_status show_device(at_backend backend, int device, int *count, at_erro
 static at_status run_devices(const at_options *options, at_error *error)
 {
     (void)options;
+    double patience_s = TURN_PATIENCE_S;
     at_status status = AT_OK;
     for (int device = 0, count = 1; device < count && status != AT_INTERRUPTED; device++) {
         at_error device_error;
         const at_backend backend = at_gpu_backend_create(device);
-        const at_status shown = show_device(backend, device, &count, &device_error);
+        const at_status shown = show_device(backend, device, &count, &patience_s, &device_error);
         backend.type->destroy(backend.state);
         status = at_keep_going(status, shown, &device_error, error);
     }
@@ -48,5 +75,6 @@ const at_command at_devices_command = {
     .operands = "",
     .summary = "The GPUs, and whether counters can be read",
     .description = "Lists the GPUs by the numbers that --device takes. Where hardware counters\n"
-                   "cannot be read, it says why; tuning works without them.\n",
+                   "cannot be read, it says why; tuning works without them. They are not tried\n"
+                   "on a GPU that another autotune process is using.\n",
     .run = run_devices};
