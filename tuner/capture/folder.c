@@ -18,42 +18,19 @@
 #define MANIFEST "capture.json"
 #define SPEC "spec.yaml"
 
-/* Part of the format: a file's hash is that of the hashes of its pieces of this size. */
-enum { PIECE_BYTES = 1 << 20, LONGEST_NAME = 48 };
-
-/* False, with errno set, if it cannot be read. */
-static bool hash_file(const char *path, at_hash *hash, json_int_t *size_bytes)
-{
-    FILE *file = fopen(path, "rbe");
-    if (!file) {
-        return false;
-    }
-    char *piece = at_allocate(PIECE_BYTES, 1);
-    at_text hashes = {0};
-    at_text_add(&hashes, "");
-    *size_bytes = 0;
-    for (size_t got = 0; (got = fread(piece, 1, PIECE_BYTES, file)) > 0;) {
-        at_text_add(&hashes, at_hash_bytes(piece, got).hex);
-        *size_bytes += (json_int_t)got;
-    }
-    *hash = at_hash_bytes(hashes.data, hashes.length);
-    const bool whole = !ferror(file);
-    free(hashes.data);
-    free(piece);
-    fclose(file);
-    return whole;
-}
+enum { LONGEST_NAME = 48 };
 
 static at_status list_file(at_arena *arena, const char *directory, const char *name, json_t *files,
                            at_error *error)
 {
     at_hash hash;
-    json_int_t size_bytes = 0;
-    if (!hash_file(at_arena_format(arena, "%s/%s", directory, name), &hash, &size_bytes)) {
+    uint64_t size_bytes = 0;
+    if (!at_hash_file_in_pieces(at_arena_format(arena, "%s/%s", directory, name), &hash,
+                                &size_bytes)) {
         return at_fail(error, AT_SYSTEM, "its %s was not saved: %s", name, strerror(errno));
     }
     json_object_set_new(files, name,
-                        json_pack("{s:I, s:s}", "bytes", size_bytes, "hash", hash.hex));
+                        json_pack("{s:I, s:s}", "bytes", (json_int_t)size_bytes, "hash", hash.hex));
     return AT_OK;
 }
 
@@ -160,15 +137,15 @@ static at_status check_file(at_arena *arena, const char *folder, const char *nam
                        folder, name);
     }
     at_hash hash;
-    json_int_t size_bytes = 0;
-    if (!hash_file(path, &hash, &size_bytes)) {
+    uint64_t size_bytes = 0;
+    if (!at_hash_file_in_pieces(path, &hash, &size_bytes)) {
         return at_fail(error, AT_BAD_INPUT, "cannot read '%s': %s; capture the program again", path,
                        strerror(errno));
     }
-    if (size_bytes != listed_bytes) {
+    if ((json_int_t)size_bytes != listed_bytes) {
         return at_fail(error, AT_BAD_INPUT,
                        "'%s' has %lld bytes, and %lld were captured; capture the program again",
-                       path, size_bytes, listed_bytes);
+                       path, (json_int_t)size_bytes, listed_bytes);
     }
     if (strcmp(hash.hex, listed_hash) != 0) {
         return at_fail(error, AT_BAD_INPUT,

@@ -34,18 +34,15 @@ at_cache at_cache_open(void)
 at_dependency at_dependency_on(at_arena *arena, const char *path, bool own)
 {
     at_dependency dependency = {at_arena_text(arena, path), "absent", own};
-    at_text contents = {0};
-    at_error ignored;
+    at_hash hash;
     struct stat info;
-    if (own && at_file_read(path, LARGEST_FILE_BYTES, &contents, &ignored) == AT_OK) {
-        const at_hash hash = at_hash_bytes(contents.data, contents.length);
+    if (own && at_hash_file(path, &hash)) {
         dependency.fingerprint = at_arena_text(arena, hash.hex);
     } else if (!own && stat(path, &info) == 0) {
         dependency.fingerprint =
             at_arena_format(arena, "%lld bytes at %lld.%09ld", (long long)info.st_size,
                             (long long)info.st_mtim.tv_sec, info.st_mtim.tv_nsec);
     }
-    free(contents.data);
     return dependency;
 }
 

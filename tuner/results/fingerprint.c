@@ -1,12 +1,9 @@
 /* Makes and checks the fingerprint of what stored results were measured with. */
 #include "tuner/results/fingerprint.h"
 
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "tuner/results/json_values.h"
 #include "tuner/results/portable_path.h"
@@ -14,26 +11,11 @@
 
 enum { MOST_FILES_NAMED = 5 };
 
-/* Null if it is not a file that can be read. Mapped, since an input may hold gigabytes. */
+/* Null if it is not a file that can be read. */
 static json_t *hash_file(const char *path)
 {
-    json_t *hash = json_null();
-    struct stat info;
-    const int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (descriptor < 0) {
-        return hash;
-    }
-    if (fstat(descriptor, &info) == 0 && S_ISREG(info.st_mode)) {
-        const size_t size_bytes = (size_t)info.st_size;
-        void *bytes = mmap(NULL, AT_MAX(size_bytes, 1), PROT_READ, MAP_PRIVATE, descriptor, 0);
-        if (bytes != MAP_FAILED) {
-            const at_hash content = at_hash_bytes(bytes, size_bytes);
-            hash = json_string(content.hex);
-            munmap(bytes, AT_MAX(size_bytes, 1));
-        }
-    }
-    close(descriptor);
-    return hash;
+    at_hash hash;
+    return at_hash_file(path, &hash) ? json_string(hash.hex) : json_null();
 }
 
 static json_t *hash_embedded_source(const at_unit *unit)
