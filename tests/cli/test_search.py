@@ -55,6 +55,22 @@ def test_a_budget_as_large_as_the_space_enumerates(wide):
     assert "best found" not in stdout
 
 
+def test_a_baseline_that_the_budget_has_no_room_for_is_still_in_the_space(autotune, tmp_path):
+    rows = "threads,time_us,baseline\n256,125,default\n128,100,suggestion\n64,150\n"
+    (tmp_path / "rows.csv").write_text(rows)
+    command = ("--replay", "rows.csv", "--budget", 1)
+    result = autotune.tune(*command, "--record", "again.csv")
+    suggestion = configs_by("threads", result)[128]
+    assert suggestion["over_budget"] and "outside_space" not in suggestion
+    assert (winner(result), search_of(result)[2]) == (256, 1)
+    assert winner(autotune.tune("--replay", "again.csv")) == 128
+
+    tuned = autotune(*command, "--json", "result.json").stdout
+    for text in tuned, autotune("report", "result.json").stdout:
+        assert "the space" not in text and "(over the budget)" in text
+        assert "did not fit into the budget and is faster" in text and "raise --budget" in text
+
+
 def test_many_compilations_are_searched_in_batches(wide):
     wide.edit("tune:\n", "defines: [variant]\ntune:\n  variant: range(1, 1000, 1)\n")
     wide.edit("{threads: 256}", "{variant: 1, threads: 256}")

@@ -52,13 +52,14 @@ static at_status judge(const at_result *result, const at_problem *problem, at_er
     at_values_write(&text, result->size_names, problem->sizes, result->size_count);
     if (pick && pick->status != AT_CONFIG_OK) {
         at_text_format(&text, " is now %s: %s", at_config_status_name(pick->status), pick->reason);
-    } else if (pick && size->best && at_config_timed(pick) && !pick->outside_space) {
+    } else if (pick && size->best && at_config_timed(pick) && at_config_contends(pick)) {
         at_text_format(&text, " is no longer tied: it takes %.1f%% longer than ",
                        (at_size_speedup(size, pick) - 1) * 100);
         at_values_write(&text, result->parameter_names, size->best->params,
                         result->parameter_count);
     } else {
-        at_text_add(&text, " was not raced: it is outside the space, or time ran out");
+        at_text_add(&text,
+                    " was not raced: it is outside the space or the budget, or time ran out");
     }
     const at_status status =
         at_fail(error, AT_NO_RESULT, "the stored pick %s; tune again with --fresh", text.data);

@@ -33,7 +33,7 @@ static at_entry *fastest_so_far(const at_tuning *tuning)
     const double best_us = at_tuning_best_us(tuning);
     for (size_t i = 0; i < tuning->entries.count; i++) {
         at_entry *entry = tuning->entries.items[i];
-        if (!entry->config.outside_space && entry->config.estimate.time_us == best_us) {
+        if (at_config_contends(&entry->config) && entry->config.estimate.time_us == best_us) {
             entry->config.tied = true;
             return entry;
         }

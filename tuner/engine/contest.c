@@ -13,7 +13,7 @@
 static bool is_pick(const at_tuning *tuning, const at_entry *entry)
 {
     const at_value *pick = tuning->run->job->problems[tuning->problem].pick;
-    return pick && !entry->config.outside_space &&
+    return pick && at_config_contends(&entry->config) &&
            at_values_equal(pick, entry->config.params, tuning->session.parameter_count);
 }
 
@@ -157,7 +157,7 @@ static at_status race(at_tuning *tuning, const at_entries *finalists, at_error *
     for (size_t i = 0; i < finalists->count; i++) {
         at_entry *entry = finalists->items[i];
         entry->raced = true;
-        candidates[i] = (at_candidate){.contends = !entry->config.outside_space,
+        candidates[i] = (at_candidate){.contends = at_config_contends(&entry->config),
                                        .baseline = is_baseline(entry),
                                        .incumbent = is_pick(tuning, entry),
                                        .hint_us = at_entry_rough_us(entry)};
@@ -176,7 +176,7 @@ static at_status race(at_tuning *tuning, const at_entries *finalists, at_error *
 static bool has_unraced_contender(const at_entries *finalists)
 {
     for (size_t i = 0; i < finalists->count; i++) {
-        if (!finalists->items[i]->raced && !finalists->items[i]->config.outside_space) {
+        if (!finalists->items[i]->raced && at_config_contends(&finalists->items[i]->config)) {
             return true;
         }
     }

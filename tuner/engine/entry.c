@@ -114,8 +114,9 @@ at_status at_entry_add(at_tuning *tuning, const at_value *params, at_entry **ent
     }
     /* A baseline that the budget has no room for is still measured, but only for comparison. */
     const size_t budget = tuning->run->job->budget;
-    (*entry)->config.outside_space = !inside || (budget > 0 && tuning->tried >= budget);
-    tuning->tried += !(*entry)->config.outside_space;
+    (*entry)->config.outside_space = !inside;
+    (*entry)->config.over_budget = inside && budget > 0 && tuning->tried >= budget;
+    tuning->tried += at_config_contends(&(*entry)->config);
     if (inside) {
         tuning->by_id[id] = *entry;
     }

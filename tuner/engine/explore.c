@@ -86,7 +86,7 @@ static bool has_usable_contender(const exploration *self)
 {
     for (size_t i = 0; i < self->checked; i++) {
         const at_entry *entry = self->tuning->entries.items[i];
-        if (at_entry_is_usable(entry) && !entry->config.outside_space) {
+        if (at_entry_is_usable(entry) && at_config_contends(&entry->config)) {
             return true;
         }
     }

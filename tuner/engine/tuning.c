@@ -86,7 +86,7 @@ double at_tuning_best_us(const at_tuning *tuning)
     double best_us = NAN;
     for (size_t i = 0; i < tuning->entries.count; i++) {
         const at_entry *entry = tuning->entries.items[i];
-        if (at_entry_is_timed(entry) && !entry->config.outside_space) {
+        if (at_entry_is_timed(entry) && at_config_contends(&entry->config)) {
             best_us = fmin(best_us, entry->config.estimate.time_us);
         }
     }

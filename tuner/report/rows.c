@@ -236,10 +236,12 @@ static void add_baselines(table *self)
 {
     for (size_t i = 0; i < self->rows.count; i++) {
         const at_config_result *config = self->rows.items[i];
-        self->cells[i] = at_page_format(self->page, "%s%s%s%s", config->is_default ? "default" : "",
-                                        config->is_default && config->is_suggestion ? ", " : "",
-                                        config->is_suggestion ? "occupancy API" : "",
-                                        config->outside_space ? " (outside the space)" : "");
+        self->cells[i] =
+            at_page_format(self->page, "%s%s%s%s%s", config->is_default ? "default" : "",
+                           config->is_default && config->is_suggestion ? ", " : "",
+                           config->is_suggestion ? "occupancy API" : "",
+                           config->outside_space ? " (outside the space)" : "",
+                           config->over_budget ? " (over the budget)" : "");
     }
     add_column(self, "", LEFT);
 }

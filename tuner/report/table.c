@@ -60,7 +60,7 @@ static void add_outcomes(at_text *line, const at_result *result, const at_size_r
     size_t untimed = 0;
     for (size_t i = 0; i < size->config_count; i++) {
         const at_config_result *config = &size->configs[i];
-        if (!config->outside_space) {
+        if (at_config_contends(config)) {
             counts[config->status]++;
             total++;
             untimed += config->status == AT_CONFIG_OK && !at_config_timed(config);

@@ -42,7 +42,15 @@ static baseline compare(const at_page *page, const at_size_result *size,
 /* A baseline that the pick did not simply beat gets a sentence of its own. */
 static void write_baseline(at_page *page, const at_size_result *size, const baseline *base)
 {
-    const char *outside = base->config->outside_space ? "lies outside the space and " : "";
+    const char *barred = "";
+    const char *remedy = "tune again";
+    if (base->config->outside_space) {
+        barred = "lies outside the space and ";
+        remedy = "add its values to the space";
+    } else if (base->config->over_budget) {
+        barred = "did not fit into the budget and ";
+        remedy = "raise --budget";
+    }
     const char *claim = NULL;
     if (base->standing == FAILED) {
         claim = at_page_format(page, "failed (%s), so there is no speed-up to give",
@@ -55,11 +63,10 @@ static void write_baseline(at_page *page, const at_size_result *size, const base
                     : "is among the ties: the pick is no real gain over it";
     } else if (base->standing == CLOSE) {
         claim =
-            at_page_format(page, "%sis as fast (within %g%%)", outside, page->result->margin * 100);
+            at_page_format(page, "%sis as fast (within %g%%)", barred, page->result->margin * 100);
     } else if (base->standing == FASTER) {
-        claim = at_page_format(page, "%sis faster, at %.2f× the pick's speed: %s", outside,
-                               1 / base->speedup,
-                               outside[0] ? "add its values to the space" : "tune again");
+        claim = at_page_format(page, "%sis faster, at %.2f× the pick's speed: %s", barred,
+                               1 / base->speedup, remedy);
     } else {
         return;
     }
@@ -137,7 +144,8 @@ void at_page_verdict(at_page *page, const at_size_result *size)
     if (result->partial) {
         lead = "The best so far is";
     } else if (bases[0].standing == FASTER || bases[1].standing == FASTER) {
-        lead = "The pick from the space is";
+        const at_config_result *faster = bases[bases[0].standing != FASTER].config;
+        lead = faster->over_budget ? "The pick within the budget is" : "The pick from the space is";
     }
     at_text line = {0};
     at_text_format(&line, "%s %s", lead, at_page_label(page, size, size->best));

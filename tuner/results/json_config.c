@@ -75,6 +75,7 @@ json_t *at_config_to_json(const at_result *result, const at_config_result *confi
     set_flag(json, "default", config->is_default);
     set_flag(json, "suggestion", config->is_suggestion);
     set_flag(json, "outside_space", config->outside_space);
+    set_flag(json, "over_budget", config->over_budget);
     at_json_set(json, "time_us", at_json_number(timed ? estimate->time_us : NAN));
     at_json_set(
         json, "interval_us",
@@ -133,6 +134,7 @@ bool at_config_from_json(at_result *result, const json_t *json, at_config_result
                                     result->parameter_names, result->parameter_count),
         .reason = at_json_to_text(&result->arena, json_object_get(json, "reason")),
         .outside_space = json_is_true(json_object_get(json, "outside_space")),
+        .over_budget = json_is_true(json_object_get(json, "over_budget")),
         .is_default = json_is_true(json_object_get(json, "default")),
         .is_suggestion = json_is_true(json_object_get(json, "suggestion")),
         .tied = json_is_true(json_object_get(json, "tied")),

@@ -42,6 +42,11 @@ void at_result_warn(at_result *result, at_warning_kind kind, const char *format,
     AT_APPEND(result->warnings, (at_warning){kind, at_arena_text(&result->arena, message)});
 }
 
+bool at_config_contends(const at_config_result *config)
+{
+    return !config->outside_space && !config->over_budget;
+}
+
 bool at_config_timed(const at_config_result *config)
 {
     return config->status == AT_CONFIG_OK && config->estimate.samples > 0 &&
@@ -101,7 +106,7 @@ size_t at_size_tried(const at_size_result *size)
 {
     size_t tried = size->earlier_count;
     for (size_t i = 0; i < size->config_count; i++) {
-        tried += !size->configs[i].outside_space;
+        tried += at_config_contends(&size->configs[i]);
     }
     return tried;
 }

@@ -17,6 +17,7 @@ typedef struct {
     const char *reason; /* for every status but ok */
 
     bool outside_space; /* a baseline that was only measured for comparison */
+    bool over_budget;   /* the same, in the space, because the budget had no room for it */
     bool is_default;
     bool is_suggestion; /* the occupancy API's */
     bool tied;          /* in the tie set, as the best is */
@@ -107,6 +108,8 @@ void at_result_free(at_result *result);
 /* Adds a warning unless an equal one is there. */
 void at_result_warn(at_result *result, at_warning_kind kind, const char *format, ...) AT_PRINTF(3);
 
+/* It counts as a try and may win, unlike one that was only measured for comparison. */
+bool at_config_contends(const at_config_result *config);
 /* It is ok and has a time. */
 bool at_config_timed(const at_config_result *config);
 /* NaN where the counter was not read. */

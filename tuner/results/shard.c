@@ -102,7 +102,7 @@ static void merge_configs(const at_shards *shards, at_result *raced, at_size_res
         const double scale = scale_of(raced, size, share);
         for (size_t j = 0; j < share->config_count; j++) {
             const at_config_result *config = &share->configs[j];
-            if (!config->outside_space &&
+            if (at_config_contends(config) &&
                 at_index_add(&seen, &arena, config->params) == configs.count) {
                 AT_APPEND(configs, adopt(raced, *config, scale));
             }

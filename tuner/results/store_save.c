@@ -42,7 +42,7 @@ static at_status count_earlier(const at_store *store, const at_need *need, const
     for (size_t i = 0; i < size->config_count; i++) {
         const at_config_result *config = &size->configs[i];
         size->earlier_count -=
-            !config->outside_space && need->settled(need->context, config->params);
+            at_config_contends(config) && need->settled(need->context, config->params);
     }
     free(params);
     at_space_free(space);

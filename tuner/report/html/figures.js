@@ -84,6 +84,7 @@ function notesOf(config, size) {
     config.default && "default",
     config.suggestion && "occupancy API",
     config.outside_space && "outside the space",
+    config.over_budget && "over the budget",
   ].filter(Boolean).join(", ");
 }
 
