@@ -8,7 +8,7 @@
 #include <string.h>
 
 #include "tests/bench/race_trial.h"
-#include "tuner/results/recording.h"
+#include "tuner/foreign/foreign.h"
 
 enum { FULL_RUNS = 1000, QUICK_RUNS = 200 };
 
@@ -103,7 +103,11 @@ int main(int argc, char **argv)
     for (int i = quick ? 2 : 1; i < argc; i++) {
         at_recording *recording = NULL;
         at_error error;
-        if (at_recording_load(argv[i], &recording, &error) != AT_OK) {
+        at_strings warnings = {0};
+        const at_status status =
+            at_any_recording_load(argv[i], NULL, &recording, &warnings, &error);
+        at_strings_free(&warnings);
+        if (status != AT_OK) {
             fprintf(stderr, "%s: error: %s\n", error.place[0] ? error.place : argv[0],
                     error.message);
             return 2;

@@ -13,6 +13,7 @@
 
 #include "tuner/backend/replay.h"
 #include "tuner/engine/engine.h"
+#include "tuner/foreign/foreign.h"
 
 enum { BUDGET_COUNT = 4, USUAL_SEEDS = 40 };
 static const size_t budgets[BUDGET_COUNT] = {50, 100, 200, 400};
@@ -211,7 +212,11 @@ static spaces load_spaces(const char *folder)
     for (size_t i = 0; i < found.gl_pathc; i++) {
         at_recording *recording = NULL;
         at_error error;
-        if (at_recording_load(found.gl_pathv[i], &recording, &error) != AT_OK) {
+        at_strings warnings = {0};
+        const at_status status =
+            at_any_recording_load(found.gl_pathv[i], NULL, &recording, &warnings, &error);
+        at_strings_free(&warnings);
+        if (status != AT_OK) {
             fprintf(stderr, "%s: %s\n", error.place, error.message);
             exit(2);
         }

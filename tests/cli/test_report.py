@@ -162,6 +162,13 @@ def test_a_wrong_call_is_refused(autotune, save, arguments, message):
     assert message in autotune("report", *arguments, status=2).stderr
 
 
+@pytest.mark.parametrize("text", ["source: scale.cu", '{"name": "a package"}'])
+def test_a_file_that_is_no_result_is_not_called_damaged(autotune, tmp_path, text):
+    (tmp_path / "other").write_text(text)
+    message = autotune("report", "other", status=2).stderr
+    assert "give what --json wrote" in message and "delete" not in message
+
+
 def test_a_recording_carries_the_limits_of_its_gpu(autotune, save, record):
     limits = {"peak_dram_gbs": 3352, "l2_bytes": 52428800}
     save("a.json", {128: 100, 256: 125}, "--record=again.csv", **limits)

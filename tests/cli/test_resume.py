@@ -35,6 +35,17 @@ def test_ctrl_c_shows_what_is_known_and_leaves_picks_and_headers_alone(gpu, tmp_
     assert len(files) == 2 and [path.read_bytes() for path in files] == before
 
 
+def test_the_recording_and_the_t4_of_an_interrupted_run_say_so(gpu):
+    outputs = ("--record", "run.csv", "--t4", "run.json")
+    gpu.stop(signal.SIGINT, *outputs, rules=[long_run(), rule("hang", "check", 64)])
+    for name in ("run.csv", "run.json"):
+        assert "was interrupted" in gpu.program("--replay", name).stderr
+    assert "is partial" in gpu.program("report", "run.json").stdout
+    gpu.run(*outputs)
+    for name in ("run.csv", "run.json"):
+        assert "interrupted" not in gpu.program("--replay", name).stderr
+
+
 def test_ctrl_c_in_the_race_blames_nobody(gpu):
     result = gpu.stop(signal.SIGINT, "--timeout", 60, rules=[rule("hang", "sample", 128, nth=9)])
     assert result["partial"]

@@ -77,6 +77,12 @@ at_status at_any_recording_load(const char *path, const at_spec *spec, at_record
     } else if (status == AT_OK) {
         status = at_recording_parse(path, &file.text, recording, error);
     }
+    if (status == AT_OK && (*recording)->partial) {
+        at_strings_add_once(warnings,
+                            "'%s' is of a run that was interrupted, and may lack the best "
+                            "configuration; record again, to the end",
+                            path);
+    }
     close_file(&file);
     return status;
 }
@@ -90,9 +96,11 @@ at_status at_any_result_load(const char *path, at_result **result, at_error *err
     if (status == AT_OK && file.import.kind) {
         *result = at_import_to_result(&file.import);
     } else if (status == AT_OK) {
+        const char *way_out =
+            "give what --json wrote, a file of a results folder, a Kernel Tuner cache or a T4 file";
         json_t *json = NULL;
-        status = at_json_parse(path, &file.text, &json, error);
-        status = status == AT_OK ? at_result_from_tree(json, path, result, error) : status;
+        status = at_json_parse(path, &file.text, way_out, &json, error);
+        status = status == AT_OK ? at_result_from_tree(json, path, way_out, result, error) : status;
         json_decref(json);
     }
     close_file(&file);

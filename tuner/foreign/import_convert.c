@@ -134,6 +134,7 @@ at_result *at_import_to_result(at_import *import)
     *result = (at_result){.arena = head->arena,
                           .name = head->name,
                           .replayed = true,
+                          .partial = head->partial,
                           .foreign = import->kind,
                           .gpu = head->gpu,
                           .size_names = head->size_names,

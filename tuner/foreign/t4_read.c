@@ -56,6 +56,8 @@ static at_status read_head(at_import *import, const at_item *metadata, const at_
     if (at_item_says(cache, "cold") || at_item_says(cache, "warm")) {
         head->cache = at_item_string(&head->arena, cache);
     }
+    const at_item *partial = at_item_member(metadata, "partial");
+    head->partial = at_item_is(partial, AT_ITEM_WORD) && at_starts_with(partial->text, "true");
     at_import_names(import, metadata);
     at_import_objective(import, at_item_member(first, "objectives"));
     const at_item *sizes = at_item_member(first, "problem");

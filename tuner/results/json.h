@@ -8,9 +8,10 @@
 enum { AT_RESULT_FORMAT = 1 };
 
 json_t *at_result_to_tree(const at_result *result);
-/* AT_BAD_INPUT for a damaged tree or a newer format. `path` is for messages. */
-at_status at_result_from_tree(const json_t *json, const char *path, at_result **result,
-                              at_error *error);
+/* AT_BAD_INPUT for a damaged tree or a newer format. `path` is for messages, as is `way_out`
+ * for the damage. */
+at_status at_result_from_tree(const json_t *json, const char *path, const char *way_out,
+                              at_result **result, at_error *error);
 
 /* Appends one entry of `results` to the result's sizes. Returns the member that is missing or
  * wrong, or NULL. */

@@ -166,8 +166,8 @@ static const char *read_result(at_result *result, const json_t *json)
     return wrong;
 }
 
-at_status at_result_from_tree(const json_t *json, const char *path, at_result **result,
-                              at_error *error)
+at_status at_result_from_tree(const json_t *json, const char *path, const char *way_out,
+                              at_result **result, at_error *error)
 {
     *result = NULL;
     const at_place place = {.file = path};
@@ -181,10 +181,8 @@ at_status at_result_from_tree(const json_t *json, const char *path, at_result **
     at_result *read = at_result_create();
     const char *wrong = format == 0 ? "format" : read_result(read, json);
     if (wrong) {
-        at_error_set(error, place,
-                     "'%s' is missing or wrong, so this is no whole result; restore the file, or "
-                     "delete it and tune again",
-                     wrong);
+        at_error_set(error, place, "'%s' is missing or wrong, so this is no whole result; %s",
+                     wrong, way_out);
         at_result_free(read);
         return AT_BAD_INPUT;
     }

@@ -170,17 +170,15 @@ char *at_json_write(const json_t *json)
     return at_text_take(&text);
 }
 
-at_status at_json_parse(const char *path, const at_text *text, json_t **json, at_error *error)
+at_status at_json_parse(const char *path, const at_text *text, const char *way_out, json_t **json,
+                        at_error *error)
 {
     const size_t mark = (size_t)(at_skip_byte_order_mark(text->data) - text->data);
     json_error_t cause;
     *json = json_loadb(text->data + mark, text->length - mark, JSON_REJECT_DUPLICATES, &cause);
     if (!*json) {
         const at_place place = {path, AT_MAX(cause.line, 0), AT_MAX(cause.column, 0)};
-        return at_fail_at(error, place,
-                          "this is not valid JSON (%s); restore the file, or delete it and tune "
-                          "again",
-                          cause.text);
+        return at_fail_at(error, place, "this is not valid JSON (%s); %s", cause.text, way_out);
     }
     return AT_OK;
 }
@@ -191,7 +189,7 @@ at_status at_json_load(const char *path, json_t **json, at_error *error)
     at_text text = {0};
     at_status status = at_file_read(path, LARGEST_FILE_BYTES, &text, error);
     if (status == AT_OK) {
-        status = at_json_parse(path, &text, json, error);
+        status = at_json_parse(path, &text, AT_STORED_WAY_OUT, json, error);
     }
     free(text.data);
     return status;

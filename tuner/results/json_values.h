@@ -34,7 +34,12 @@ const at_value *at_json_to_values(at_arena *arena, const json_t *json, const cha
 
 /* Indented, with whatever fits on one line kept on one. The caller frees the text. */
 char *at_json_write(const json_t *json);
-/* AT_BAD_INPUT, with the line and column, unless the file is JSON. */
+
+/* What to do about a damaged file of a results folder. */
+#define AT_STORED_WAY_OUT "restore the file, or delete it and tune again"
+
+/* For a file of a results folder. AT_BAD_INPUT, with the line and column, unless it is JSON. */
 at_status at_json_load(const char *path, json_t **json, at_error *error);
-/* The same for a file that has been read. */
-at_status at_json_parse(const char *path, const at_text *text, json_t **json, at_error *error);
+/* The same for any file that has been read. `way_out` ends the message. */
+at_status at_json_parse(const char *path, const at_text *text, const char *way_out, json_t **json,
+                        at_error *error);

@@ -9,8 +9,6 @@
 #include "tuner/results/index.h"
 #include "tuner/results/recording_row.h"
 
-enum { LARGEST_RECORDING_BYTES = 1 << 30 };
-
 typedef struct {
     at_recorded_config config;
     size_t problem;
@@ -176,18 +174,6 @@ at_status at_recording_parse(const char *path, const at_text *text, at_recording
         read = NULL;
     }
     *recording = read;
-    return status;
-}
-
-at_status at_recording_load(const char *path, at_recording **recording, at_error *error)
-{
-    *recording = NULL;
-    at_text text = {0};
-    at_status status = at_file_read(path, LARGEST_RECORDING_BYTES, &text, error);
-    if (status == AT_OK) {
-        status = at_recording_parse(path, &text, recording, error);
-    }
-    free(text.data);
     return status;
 }
 

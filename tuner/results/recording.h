@@ -30,6 +30,7 @@ typedef struct {
     const char *path;
     const char *name; /* its `# kernel:` line, else the file's stem */
     at_gpu gpu;
+    bool partial;               /* of a run that was interrupted */
     const char *cache;          /* "cold", "warm", or NULL when it does not say */
     uint32_t suggested_threads; /* the occupancy API's block size, or 0 */
     const char *const *size_names;
@@ -44,8 +45,6 @@ typedef struct {
 
 /* Problems and configurations come in the order of their first rows. A bad file is AT_BAD_INPUT,
  * with the line and column. */
-at_status at_recording_load(const char *path, at_recording **recording, at_error *error);
-/* The same for a file that has been read. */
 at_status at_recording_parse(const char *path, const at_text *text, at_recording **recording,
                              at_error *error);
 /* Sets its path, and the name that follows from that. */

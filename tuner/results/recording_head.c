@@ -175,6 +175,8 @@ static const char *apply_setting(head_reader *head, const char *key, char *value
     } else if (strcasecmp(key, "cache") == 0) {
         recording->cache = strcasecmp(value, "warm") == 0 ? "warm" : "cold";
         return strcasecmp(value, recording->cache) != 0 ? "cold or warm" : NULL;
+    } else if (strcasecmp(key, "partial") == 0) {
+        recording->partial = strcasecmp(value, "true") == 0;
     } else if (strcasecmp(key, "problem") == 0) {
         head->sizes = split_names(&recording->arena, value, line);
     } else if (strcasecmp(key, "parameters") == 0) {

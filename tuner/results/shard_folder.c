@@ -182,7 +182,7 @@ at_result *at_shard_load(const at_shard_folder *folder, at_shard shard, char **w
     *why = NULL;
     if (at_file_exists(path)) {
         const bool read = at_json_load(path, &json, &ignored) == AT_OK &&
-                          at_result_from_tree(json, path, &result, &ignored) == AT_OK;
+                          at_result_from_tree(json, path, "", &result, &ignored) == AT_OK;
         const char *fault = read ? staleness(folder, json, result) : "it is damaged";
         if (fault) {
             *why = at_duplicate(fault);

@@ -172,7 +172,7 @@ static at_result *create_like(const at_store *store, const json_t *entry)
     json_object_set(tree, "made_with", json_object_get(entry, "made_with"));
     at_result *result = NULL;
     at_error impossible; /* the same tree was read when the store was opened */
-    at_result_from_tree(tree, store->stored.path, &result, &impossible);
+    at_result_from_tree(tree, store->stored.path, "", &result, &impossible);
     json_decref(tree);
     return result;
 }

@@ -48,8 +48,8 @@ static at_status check_whole(const at_stored *stored, at_error *error)
     }
     if (!whole) {
         return at_fail_at(error, (at_place){.file = stored->path},
-                          "this is no whole stored result: a pick or a fingerprint is missing; "
-                          "restore the file, or delete it and tune again");
+                          "this is no whole stored result: a pick or a fingerprint is "
+                          "missing; " AT_STORED_WAY_OUT);
     }
     return AT_OK;
 }
@@ -57,7 +57,8 @@ static at_status check_whole(const at_stored *stored, at_error *error)
 static at_status load(at_stored *stored, const at_spec *spec, at_error *error)
 {
     AT_TRY(at_json_load(stored->path, &stored->json, error));
-    AT_TRY(at_result_from_tree(stored->json, stored->path, &stored->result, error));
+    AT_TRY(
+        at_result_from_tree(stored->json, stored->path, AT_STORED_WAY_OUT, &stored->result, error));
     AT_TRY(check_whole(stored, error));
     at_result *result = stored->result;
     const json_t *fingerprint = json_object_get(stored->json, "fingerprint");

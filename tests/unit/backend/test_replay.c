@@ -27,17 +27,14 @@ static at_status begin(fixture *f)
 static int set_up(void **state)
 {
     fixture *f = *state = at_allocate(1, sizeof *f);
-    char *directory = at_test_directory();
-    char *path =
-        at_test_write(directory, "run.csv",
-                      "# cache: cold\n# problem: N\n"
-                      "N,BLOCK_X,Type,time_us,sd_us,status,reason,baseline,gld_throughput\n"
-                      "100,32,float,1,,,,,1851\n100,32,float,2\n100,32,float,3\n"
-                      "100,64,FLOAT,7.25,3,,,suggestion\n"
-                      "100,128,float,,,crashed,out of bounds\n200,32,float,9\n");
-    assert_ok(at_recording_load(path, &f->recording, &f->error), &f->error);
-    free(path);
-    at_test_remove(directory);
+    at_text text = {0};
+    at_text_add(&text, "# cache: cold\n# problem: N\n"
+                       "N,BLOCK_X,Type,time_us,sd_us,status,reason,baseline,gld_throughput\n"
+                       "100,32,float,1,,,,,1851\n100,32,float,2\n100,32,float,3\n"
+                       "100,64,FLOAT,7.25,3,,,suggestion\n"
+                       "100,128,float,,,crashed,out of bounds\n200,32,float,9\n");
+    assert_ok(at_recording_parse("run.csv", &text, &f->recording, &f->error), &f->error);
+    free(text.data);
     f->backend = at_replay_create(f->recording);
     f->size = at_integer(100);
     f->session = (at_session){.size_names = size_names,

@@ -17,7 +17,7 @@ static inline int at_example_load(void **state)
     json_t *json = NULL;
     assert_ok(at_json_load(AT_EXAMPLE_PATH, &json, &error), &error);
     const at_status status =
-        at_result_from_tree(json, AT_EXAMPLE_PATH, (at_result **)state, &error);
+        at_result_from_tree(json, AT_EXAMPLE_PATH, "", (at_result **)state, &error);
     json_decref(json);
     return (int)status;
 }

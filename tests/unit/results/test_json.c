@@ -125,7 +125,7 @@ static void a_partial_replay_keeps_its_marks_and_claims_no_check(void **state)
     json_t *json = written(result);
     at_result *read;
     at_error error;
-    assert_ok(at_result_from_tree(json, "r.json", &read, &error), &error);
+    assert_ok(at_result_from_tree(json, "r.json", "", &read, &error), &error);
     assert_true(read->replayed && read->partial && !read->verification);
     assert_null(read->sizes.items[0].best);
     assert_int_equal(read->sizes.items[0].earlier_count, 9);
@@ -142,10 +142,10 @@ static void a_damaged_or_newer_result_is_refused_by_name(void **state)
     at_error error;
     json_array_remove(
         json_object_get(json_array_get(json_object_get(json, "results"), 0), "configs"), 0);
-    assert_int_equal(at_result_from_tree(json, "r.json", &read, &error), AT_BAD_INPUT);
+    assert_int_equal(at_result_from_tree(json, "r.json", "", &read, &error), AT_BAD_INPUT);
     assert_contains(error.message, "'results[0].best' is missing or wrong");
     json_object_set_new(json, "format", json_integer(2));
-    assert_int_equal(at_result_from_tree(json, "r.json", &read, &error), AT_BAD_INPUT);
+    assert_int_equal(at_result_from_tree(json, "r.json", "", &read, &error), AT_BAD_INPUT);
     assert_contains(error.message, "use a newer autotune");
     json_decref(json);
 }

@@ -28,36 +28,22 @@ static const char *const spellings[] = {
     "\t\t1.2505\t0.1\t1024\t8\t32\todd\r\tcrashed\t\t\t1024\t8\t64\r\tok\t1.125E-"
     "03\t0\t1024\t8\t32\r"};
 
-static int create_directory(void **state)
+static at_status load(const char *text, at_recording **recording, at_error *error)
 {
-    *state = at_test_directory();
-    return 0;
-}
-
-static int remove_directory(void **state)
-{
-    at_test_remove(*state);
-    return 0;
-}
-
-/* Not at_test_write, which would wait for the disk thousands of times. */
-static at_status load(void **state, const char *text, at_recording **recording, at_error *error)
-{
-    char *path = at_format("%s/run.csv", (const char *)*state);
-    remove(path);
-    FILE *file = fopen(path, "w");
-    assert_true(file && fputs(text, file) >= 0 && fclose(file) == 0);
-    const at_status status = at_recording_load(path, recording, error);
-    free(path);
+    at_text file = {0};
+    at_text_add(&file, text);
+    const at_status status = at_recording_parse("run.csv", &file, recording, error);
+    free(file.data);
     return status;
 }
 
 static void every_spelling_gives_the_same_recording(void **state)
 {
+    (void)state;
     for (size_t i = 0; i < AT_COUNT(spellings); i++) {
         at_recording *recording;
         at_error error;
-        assert_ok(load(state, spellings[i], &recording, &error), &error);
+        assert_ok(load(spellings[i], &recording, &error), &error);
         assert_string_equal(recording->name, "run");
         assert_string_equal(recording->gpu.name, "Big GPU");
         assert_true(recording->gpu.major == 9 && recording->gpu.minor == 0);
@@ -79,6 +65,7 @@ static void every_spelling_gives_the_same_recording(void **state)
 
 static void bad_files_get_a_line_a_column_and_a_cause(void **state)
 {
+    (void)state;
     static const char *const cases[][3] = {
         {"", ":1:1", "no row names a column 'time_us'"},
         {"x,time_us\n", ":1:10", "no rows follow"},
@@ -103,14 +90,15 @@ static void bad_files_get_a_line_a_column_and_a_cause(void **state)
     for (size_t i = 0; i < AT_COUNT(cases); i++) {
         at_recording *recording;
         at_error error;
-        assert_int_equal(load(state, cases[i][0], &recording, &error), AT_BAD_INPUT);
+        assert_int_equal(load(cases[i][0], &recording, &error), AT_BAD_INPUT);
         assert_contains(error.message, cases[i][2]);
-        assert_string_equal(strchr(strrchr(error.place, '/'), ':'), cases[i][1]);
+        assert_string_equal(strchr(error.place, ':'), cases[i][1]);
     }
 }
 
 static void what_the_recorder_writes_reads_back_the_same(void **state)
 {
+    (void)state;
     at_result *result;
     at_error error;
     assert_int_equal(at_example_load((void **)&result), 0);
@@ -128,7 +116,7 @@ static void what_the_recorder_writes_reads_back_the_same(void **state)
     assert_contains(text, "\n8192,8192,64,3,290.016,ok,,,0.77,1851,1\n8192,8192,64,3,293.016\n");
 
     at_recording *recording;
-    assert_ok(load(state, text, &recording, &error), &error);
+    assert_ok(load(text, &recording, &error), &error);
     assert_string_equal(recording->name, "sumMatrix");
     assert_string_equal(recording->gpu.name, result->gpu.name);
     assert_string_equal(recording->cache, "cold");
@@ -149,10 +137,10 @@ static void what_the_recorder_writes_reads_back_the_same(void **state)
 
 static void declared_names_may_be_those_of_other_columns(void **state)
 {
+    (void)state;
     at_recording *recording;
     at_error error;
-    assert_ok(load(state,
-                   "# problem: n\n# parameters: N, status, ipc\nN,n,status,ipc,time_us,status\n"
+    assert_ok(load("# problem: n\n# parameters: N, status, ipc\nN,n,status,ipc,time_us,status\n"
                    "TRUE,2,unsigned int,4,5,ok\n",
                    &recording, &error),
               &error);
@@ -190,6 +178,7 @@ static void assert_sound(const at_recording *recording)
 
 static void a_mutated_file_is_sound_or_refused_with_a_place(void **state)
 {
+    (void)state;
     enum { ROUNDS = 10000 };
     gsl_rng *rng = gsl_rng_alloc(gsl_rng_mt19937);
     gsl_rng_set(rng, 1);
@@ -202,7 +191,7 @@ static void a_mutated_file_is_sound_or_refused_with_a_place(void **state)
         }
         at_recording *recording;
         at_error error;
-        if (load(state, text, &recording, &error) == AT_OK) {
+        if (load(text, &recording, &error) == AT_OK) {
             assert_sound(recording);
             at_recording_free(recording);
             accepted++;
@@ -222,5 +211,5 @@ int main(void)
         cmocka_unit_test(what_the_recorder_writes_reads_back_the_same),
         cmocka_unit_test(declared_names_may_be_those_of_other_columns),
         cmocka_unit_test(a_mutated_file_is_sound_or_refused_with_a_place)};
-    return cmocka_run_group_tests(tests, create_directory, remove_directory);
+    return cmocka_run_group_tests(tests, NULL, NULL);
 }
