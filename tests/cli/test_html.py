@@ -123,6 +123,23 @@ def test_verdict_and_explanation_are_the_terminals(show, autotune, result):
     assert page.text("#banners") == page.text("#plain") == ""
 
 
+@pytest.mark.parametrize(
+    ("rival", "size", "why"),
+    [
+        ({}, {}, "from fresh samples"),
+        ({}, {"unresolved": True}, "did not come to its end"),
+        ({"tied": False, "default": True, "outside_space": True}, {}, "cannot win"),
+    ],
+)
+def test_a_finalist_that_looks_faster_than_the_pick_is_explained(show, result, rival, size, why):
+    result["results"][0] |= size
+    assert why not in show(result).text("#finalists-caption")
+    result["results"][0]["configs"][1] |= {"time_us": 288.0, "interval_us": [287, 289], **rival}
+    page = show(result)
+    assert "−0.7%" in page.texts("#finalists .end")
+    assert why in page.text("#finalists-caption")
+
+
 def test_a_tuning_run_gives_every_chart_and_makes_no_request(show, tmp_path):
     page = show(["sumMatrix", "--replay", RECORDING])
     assert "This is a replay" in page.text("#banners")

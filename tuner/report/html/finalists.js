@@ -6,7 +6,9 @@ const USUAL_FINALISTS = 9;
 function chooseFinalists({ size, pick }) {
   const timed = size.configs.filter(isTimed);
   const ties = timed.filter((config) => config.tied || config.pick);
-  const rivals = timed.filter((config) => !ties.includes(config) && !config.outside_space);
+  const rivals = timed.filter(
+    (config) => !ties.includes(config) && !config.outside_space && !config.over_budget,
+  );
   const leaders = new Set([
     pick,
     ...ties.slice(0, MOST_TIES),
@@ -55,11 +57,25 @@ function drawFinalist(chart, config, position, [left, right], y) {
   chart.append(marker(roleOf(config), x, y));
 }
 
+// Why a gap can be negative.
+function fasterNotes(size, pick, rows) {
+  const faster = rows.filter((config) => gapText(percentSlower(config, pick)).startsWith("−"));
+  const rivals = faster.filter((config) => !config.outside_space);
+  const why = isSettled(size)
+    ? "whose time is from fresh samples taken after it was picked"
+    : "since the race did not come to its end";
+  return [
+    rivals.length > 0 && `A rival can look faster than ★, ${why}.`,
+    rivals.length < faster.length && "A baseline outside the space cannot win, however fast.",
+  ];
+}
+
 function finalistsCaption({ size, pick }, { rows, tiesLeftOut }) {
   return [
     markerKey(size, rows.map(roleOf)).join(" · "),
     (rows.some(halfInterval) ? "Bars are 95% intervals. " : "") +
       `The band is the ${marginText()} margin.`,
+    ...fasterNotes(size, pick, rows),
     !hasShortLabel(pick) && "Labels give what differs from the pick.",
     tiesLeftOut > 0 && `The table has ${countText(tiesLeftOut)} more that are marked =.`,
   ].filter(Boolean).join("\n");
