@@ -23,6 +23,9 @@ foreach(source IN LISTS unit_tests)
     TIMEOUT 600 ENVIRONMENT "AUTOTUNE_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache/${name}")
 endforeach()
 
+# The tests of `expect` build on those of specs.
+target_sources(autotune_check_test_support PRIVATE unit/spec/fixture.c)
+
 # Stands in for the GPU in tests/cli/, which finds it through $AUTOTUNE_SCRIPTED_WORKER.
 file(GLOB scripted_worker_sources CONFIGURE_DEPENDS cli/scripted_worker/*.c)
 add_executable(scripted_worker ${scripted_worker_sources})

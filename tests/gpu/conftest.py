@@ -4,13 +4,10 @@ import functools
 import os
 import shutil
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
-
-sys.path.insert(0, str(Path(__file__).parents[1]))
-from program import Program  # noqa: E402
+from program import Program
 
 NO_GPU = 3
 

@@ -35,29 +35,30 @@ static const char *mutant(at_arena *arena, gsl_rng *rng)
 
 static void a_mutant_is_refused_with_a_place_or_compiles(void **state)
 {
-    at_fixture *f = *state;
+    at_check_fixture *f = *state;
     gsl_rng *rng = gsl_rng_alloc(gsl_rng_mt19937);
     gsl_rng_set(rng, 1);
     /* Half of what a unit holds, which leaves room for their sums. */
     const char *accepted[COMPILED_UNITS][AT_MOST_CLAUSES / 2];
     size_t count = 0;
     for (int i = 0; i < MUTANTS; i++) {
-        const char *text = mutant(&f->arena, rng);
-        f->error.place[0] = '\0';
+        const char *text = mutant(&f->base->arena, rng);
+        f->base->error.place[0] = '\0';
         const at_status status = at_fixture_translate_texts(f, &text, 1);
         if (status == AT_OK) {
             accepted[count % COMPILED_UNITS][count / COMPILED_UNITS % AT_COUNT(accepted[0])] = text;
             count++;
         } else {
             assert_int_equal(status, AT_BAD_INPUT);
-            assert_contains(f->error.place, "s.yaml:14:");
+            assert_contains(f->base->error.place, "s.yaml:14:");
         }
     }
     gsl_rng_free(rng);
     assert_in_range(count, MUTANTS / 100, MUTANTS / 2);
     for (size_t i = 0; i < COMPILED_UNITS; i++) {
-        assert_ok(at_fixture_translate_texts(f, accepted[i], AT_COUNT(accepted[i])), &f->error);
-        assert_ok(at_fixture_compile(f), &f->error);
+        assert_ok(at_fixture_translate_texts(f, accepted[i], AT_COUNT(accepted[i])),
+                  &f->base->error);
+        assert_ok(at_fixture_compile(f), &f->base->error);
     }
 }
 

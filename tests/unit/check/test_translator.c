@@ -3,18 +3,18 @@
 
 #include "tests/unit/check/fixture.h"
 
-static void assert_refused(at_fixture *f, const char *yaml, int offset, const char *message)
+static void assert_refused(at_check_fixture *f, const char *yaml, int offset, const char *message)
 {
     assert_int_equal(at_fixture_translate(f, yaml), AT_BAD_INPUT);
-    assert_contains(f->error.message, message);
+    assert_contains(f->base->error.message, message);
     assert_string_equal(
-        strrchr(f->error.place, '/'),
-        at_arena_format(&f->arena, "/s.yaml:%d:%d", EXPECT_LINE, EXPECT_COLUMN + offset));
+        strrchr(f->base->error.place, '/'),
+        at_arena_format(&f->base->arena, "/s.yaml:%d:%d", EXPECT_LINE, EXPECT_COLUMN + offset));
 }
 
-static const char *code_of(at_fixture *f, const char *yaml)
+static const char *code_of(at_check_fixture *f, const char *yaml)
 {
-    assert_ok(at_fixture_translate(f, yaml), &f->error);
+    assert_ok(at_fixture_translate(f, yaml), &f->base->error);
     return f->unit.source_text;
 }
 
@@ -50,31 +50,31 @@ static void a_mistake_has_its_line_column_and_cause(void **state)
 
 static void a_mistake_in_a_list_is_on_its_own_line(void **state)
 {
-    at_fixture *f = *state;
+    at_check_fixture *f = *state;
     assert_int_equal(at_fixture_translate(f, "\n    - y[i] > 0\n    - y[i] < m1"), AT_BAD_INPUT);
-    assert_contains(f->error.place, "s.yaml:16:14");
+    assert_contains(f->base->error.place, "s.yaml:16:14");
 }
 
 static void no_column_is_made_up_after_a_line_break(void **state)
 {
-    at_fixture *f = *state;
+    at_check_fixture *f = *state;
     const char *text = "y[i] ==\n  whatever";
     assert_int_equal(at_fixture_translate_texts(f, &text, 1), AT_BAD_INPUT);
-    assert_contains(f->error.place, "s.yaml:14:11");
+    assert_contains(f->base->error.place, "s.yaml:14:11");
 }
 
-static const char *wrapped(at_fixture *f, int times, const char *before, const char *after)
+static const char *wrapped(at_check_fixture *f, int times, const char *before, const char *after)
 {
     const char *text = "y[i]";
     for (int i = 0; i < times; i++) {
-        text = at_arena_format(&f->arena, "%s%s%s", before, text, after);
+        text = at_arena_format(&f->base->arena, "%s%s%s", before, text, after);
     }
     return text;
 }
 
 static void what_is_too_large_is_refused(void **state)
 {
-    at_fixture *f = *state;
+    at_check_fixture *f = *state;
     assert_refused(f, wrapped(f, 100, "(", ")"), 64, "nested more than 64 deep");
     assert_refused(f, wrapped(f, 50, "(0<", "<1)"), 0, "too intricate");
     assert_refused(f, wrapped(f, 1100, "", " + 1"), 0, "of 4096 characters");
@@ -85,7 +85,7 @@ static void what_is_too_large_is_refused(void **state)
     for (size_t i = 0; i < AT_COUNT(texts); i++) {
         texts[i] = "y[i] > 0";
     }
-    assert_ok(at_fixture_translate_texts(f, texts, AT_MOST_CLAUSES), &f->error);
+    assert_ok(at_fixture_translate_texts(f, texts, AT_MOST_CLAUSES), &f->base->error);
     assert_int_equal(at_fixture_translate_texts(f, texts, AT_COUNT(texts)), AT_BAD_INPUT);
 }
 
@@ -106,37 +106,37 @@ static void every_form_compiles(void **state)
         "y[i] == expf(x[i]) + log(i) + pow(i, 2) + sin(i) + cos(i) + tanh(i) + erf(i)",
         "y[counts[i]] == abs(x[i] > 0) + min(x[i], 1) + (bool)i",
     };
-    at_fixture *f = *state;
-    assert_ok(at_fixture_translate_texts(f, texts, AT_COUNT(texts)), &f->error);
-    assert_ok(at_fixture_compile(f), &f->error);
+    at_check_fixture *f = *state;
+    assert_ok(at_fixture_translate_texts(f, texts, AT_COUNT(texts)), &f->base->error);
+    assert_ok(at_fixture_compile(f), &f->base->error);
 }
 
 static void an_operator_on_the_wrong_type_is_the_specs_mistake(void **state)
 {
-    at_fixture *f = *state;
+    at_check_fixture *f = *state;
     code_of(f, "y[i] % 2 == 0");
     assert_int_equal(at_fixture_compile(f), AT_BAD_INPUT);
-    assert_contains(f->error.place, "s.yaml:14:11");
-    assert_contains(f->error.message, "need integers");
+    assert_contains(f->base->error.place, "s.yaml:14:11");
+    assert_contains(f->base->error.message, "need integers");
 }
 
 static void operators_bind_as_in_c_and_comparisons_chain(void **state)
 {
-    at_fixture *f = *state;
+    at_check_fixture *f = *state;
     const char *code = code_of(f, "y[i] > 1 + 2 * 3 << 4 or not 5 < 6 < 7");
     assert_string_equal(code, code_of(f, "(y[i] > ((1 + (2 * 3)) << 4)) || !((5 < 6) && (6 < 7))"));
 }
 
 static void the_result_is_what_was_got_on_either_side(void **state)
 {
-    at_fixture *f = *state;
+    at_check_fixture *f = *state;
     const char *code = code_of(f, "y[i] == 2");
     assert_string_equal(code, code_of(f, "2 == y[i]"));
 }
 
 static void a_clause_runs_over_its_output_with_the_coarsest_precision(void **state)
 {
-    at_fixture *f = *state;
+    at_check_fixture *f = *state;
     code_of(f, "\n    - x[i] == y[i]\n    - y[i] == h[i]\n    - total[0] == sum(x) * alpha");
     const at_expectation *made = &f->expectation;
     assert_int_equal(made->clauses[0].over, BUFFER_Y);
