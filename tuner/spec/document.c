@@ -315,12 +315,20 @@ static at_status read_stream(reader *in, const at_node **root)
 at_status at_document_parse(at_arena *arena, const char *path, const char *text, size_t size_bytes,
                             const at_node **root, at_error *error)
 {
-    reader in = {
-        .arena = arena, .path = path, .text = text, .line_start = text, .line = 1, .error = error};
+    /* libyaml's columns do not count the mark, so the lines that advice looks at must not have it.
+     */
+    const char *start = at_skip_byte_order_mark(text);
+    reader in = {.arena = arena,
+                 .path = path,
+                 .text = start,
+                 .line_start = start,
+                 .line = 1,
+                 .error = error};
     if (!yaml_parser_initialize(&in.parser)) {
         return at_fail(error, AT_SYSTEM, "cannot start the YAML parser: out of memory");
     }
-    yaml_parser_set_input_string(&in.parser, (const unsigned char *)text, size_bytes);
+    yaml_parser_set_input_string(&in.parser, (const unsigned char *)start,
+                                 size_bytes - (size_t)(start - text));
     const at_status status = read_stream(&in, root);
     yaml_event_delete(&in.event);
     yaml_parser_delete(&in.parser);

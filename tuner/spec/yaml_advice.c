@@ -89,8 +89,16 @@ static at_status advise_encoding(const yaml_parser_t *parser, const char *path, 
 {
     at_place place = {path, 1, 1};
     for (size_t i = 0; i < parser->problem_offset && text[i]; i++) {
+        /* The offset is in bytes, while columns are in characters. */
+        const bool starts_character = (text[i] & 0xc0) != 0x80;
         place.line += text[i] == '\n';
-        place.column = text[i] == '\n' ? 1 : place.column + 1;
+        place.column = text[i] == '\n' ? 1 : place.column + starts_character;
+    }
+    if (at_starts_with(parser->problem, "control characters")) {
+        return at_fail_at(error, place,
+                          "YAML does not allow the control character U+%04X; remove it, and save "
+                          "the spec as UTF-8",
+                          (unsigned)parser->problem_value);
     }
     return at_fail_at(error, place, "not UTF-8 text (%s); save the spec as UTF-8", parser->problem);
 }
