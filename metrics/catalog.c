@@ -4,6 +4,8 @@
 #include <stddef.h>
 #include <string.h>
 
+#include "base/memory.h"
+
 const at_counter at_counters[] = {
     {"achieved_occupancy", "achieved_occupancy", "occupancy",
      "sm__warps_active.avg.pct_of_peak_sustained_active", 0.01, AT_UNIT_FRACTION},
@@ -66,6 +68,20 @@ const at_counter at_diagnostics[AT_DIAGNOSTIC_COUNT] = {
     [AT_DIAGNOSTIC_LOCAL_STORE_BYTES] =
         TOTAL("local_store_bytes", "l1tex__t_bytes_pipe_lsu_mem_local_op_st"),
 };
+
+const char *at_metric_synonym(const char *metric)
+{
+    /* The second names are those of sm_120. */
+    static const char *const synonyms[][2] = {
+        {"dram__bytes_read.sum.per_second", "dram__bytes_op_read.sum.per_second"},
+        {"dram__bytes_write.sum.per_second", "dram__bytes_op_write.sum.per_second"}};
+    for (size_t i = 0; i < AT_COUNT(synonyms); i++) {
+        if (strcmp(synonyms[i][0], metric) == 0) {
+            return synonyms[i][1];
+        }
+    }
+    return NULL;
+}
 
 static const at_counter *find_diagnostic(const char *key)
 {

@@ -56,6 +56,9 @@ typedef enum {
 extern const at_counter at_diagnostics[AT_DIAGNOSTIC_COUNT];
 bool at_counter_is_diagnostic(const char *key);
 
+/* What some GPUs call one of the catalog's metrics instead, or NULL. */
+const char *at_metric_synonym(const char *metric);
+
 /* Accepts a name or a key from the catalog, or any of CUPTI's own names (they hold "__"), which
  * then serves as key and heading too and must outlive `counter`. */
 bool at_counter_find(const char *name, at_counter *counter);

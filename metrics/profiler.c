@@ -9,6 +9,7 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
+#include "metrics/catalog.h"
 #include "metrics/cupti.h"
 
 #define PARAMETERS(type, name, ...) type name = {.structSize = type##_STRUCT_SIZE, __VA_ARGS__}
@@ -27,7 +28,8 @@ struct at_profiler {
 typedef struct {
     CUpti_Profiler_Host_Object *host;
     CUpti_RangeProfiler_Object *ranges;
-    AT_ARRAY(const char *) known; /* the metrics that this GPU has */
+    const char **names;           /* this GPU's for each metric asked for; NULL if it lacks one */
+    AT_ARRAY(const char *) known; /* those that are not NULL */
     uint8_t *config;
     size_t config_bytes;
     uint8_t *data;
@@ -90,18 +92,33 @@ static at_status add_metrics(const at_profiler *profiler, reading *current, cons
     return CALL(cuptiProfilerHostConfigAddMetrics, add);
 }
 
+static const char *name_on_gpu(const at_profiler *profiler, reading *current, const char *metric,
+                               at_error *error)
+{
+    const char *names[] = {metric, at_metric_synonym(metric)};
+    for (size_t i = 0; i < AT_COUNT(names) && names[i]; i++) {
+        if (add_metrics(profiler, current, &names[i], 1, error) == AT_OK) {
+            return names[i];
+        }
+    }
+    return NULL;
+}
+
 static at_status choose_metrics(const at_profiler *profiler, reading *current,
                                 const char *const *metrics, size_t metric_count, at_error *error)
 {
+    current->names = at_allocate(metric_count, sizeof *current->names);
     for (size_t i = 0; i < metric_count; i++) {
+        current->names[i] = metrics[i];
         AT_APPEND(current->known, metrics[i]);
     }
     const char **known = current->known.items;
     if (add_metrics(profiler, current, known, metric_count, error) != AT_OK) {
         current->known.count = 0;
         for (size_t i = 0; i < metric_count; i++) {
-            if (add_metrics(profiler, current, &known[i], 1, error) == AT_OK) {
-                known[current->known.count++] = known[i];
+            current->names[i] = name_on_gpu(profiler, current, metrics[i], error);
+            if (current->names[i]) {
+                known[current->known.count++] = current->names[i];
             }
         }
         AT_TRY(current->known.count == 0
@@ -163,6 +180,12 @@ static at_status run_passes(const at_profiler *profiler, const reading *current,
         AT_TRY(stopped);
         finished = stop.isAllPassSubmitted;
     }
+    if (!finished && workload->wanted_count > 0) {
+        return at_fail(error, AT_NO_RESULT,
+                       "CUPTI had not read every counter after %d passes. Name fewer under "
+                       "'counters'.",
+                       MOST_PASSES);
+    }
     PARAMETERS(CUpti_RangeProfiler_DecodeData_Params, decode,
                .pRangeProfilerObject = current->ranges);
     AT_TRY(CALL(cuptiRangeProfilerDecodeData, decode));
@@ -181,20 +204,17 @@ static at_status run_passes(const at_profiler *profiler, const reading *current,
 }
 
 static at_status evaluate(const at_profiler *profiler, const reading *current, size_t range,
-                          const char *const *metrics, size_t metric_count, double *values,
-                          at_error *error)
+                          size_t metric_count, double *values, at_error *error)
 {
-    size_t next_known = 0;
     for (size_t i = 0; i < metric_count; i++) {
         values[i] = NAN;
-        if (next_known < current->known.count && current->known.items[next_known] == metrics[i]) {
+        if (current->names[i]) {
             PARAMETERS(CUpti_Profiler_Host_EvaluateToGpuValues_Params, value,
                        .pHostObject = current->host, .pCounterDataImage = current->data,
                        .counterDataImageSize = current->data_bytes, .rangeIndex = range,
-                       .ppMetricNames = &current->known.items[next_known], .numMetrics = 1,
+                       .ppMetricNames = &current->names[i], .numMetrics = 1,
                        .pMetricValues = &values[i]);
             AT_TRY(CALL(cuptiProfilerHostEvaluateToGpuValues, value));
-            next_known++;
         }
     }
     return AT_OK;
@@ -208,6 +228,7 @@ static void finish(const at_profiler *profiler, reading *current)
         profiler->cupti.cuptiRangeProfilerDisable(&disable);
     }
     release_host(profiler, current);
+    free(current->names);
     free(current->known.items);
     free(current->config);
     free(current->data);
@@ -226,7 +247,7 @@ at_status at_profiler_read(at_profiler *profiler, const char *const *metrics, si
         status = run_passes(profiler, &current, workload, error);
     }
     for (size_t i = 0; i < workload->wanted_count && status == AT_OK; i++) {
-        status = evaluate(profiler, &current, workload->wanted[i], metrics, metric_count,
+        status = evaluate(profiler, &current, workload->wanted[i], metric_count,
                           values + i * metric_count, error);
     }
     finish(profiler, &current);
