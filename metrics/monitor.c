@@ -13,9 +13,10 @@
 /* Some toolkit installs lack nvml.h, so the little that we use is declared here. */
 enum {
     NVML_SM_CLOCK = 1,
+    /* The general hardware slowdown, 0x08, tells nothing: it accompanies either kind, and may
+     * also mark a mere change of clocks. */
     NVML_POWER_REASONS = 0x04 | 0x80, /* software cap, hardware brake */
-    NVML_HEAT_REASONS =
-        0x08 | 0x20 | 0x40, /* hardware slowdown, thermal in software and hardware */
+    NVML_HEAT_REASONS = 0x20 | 0x40,  /* in software, in hardware */
     MOST_PROCESSES = 256
 };
 
@@ -53,13 +54,19 @@ static bool connect_nvml(at_monitor *monitor)
         {"nvmlDeviceGetHandleByUUID", offsetof(nvml_functions, find)},
         {"nvmlDeviceGetClockInfo", offsetof(nvml_functions, clock)},
         {"nvmlDeviceGetMaxClockInfo", offsetof(nvml_functions, rated_clock)},
-        {"nvmlDeviceGetCurrentClocksThrottleReasons", offsetof(nvml_functions, throttle_reasons)},
         {"nvmlDeviceGetComputeRunningProcesses_v3", offsetof(nvml_functions, processes)},
+    };
+    /* Older drivers have only the second name, which is deprecated since CUDA 13. */
+    static const at_library_function reasons[] = {
+        {"nvmlDeviceGetCurrentClocksEventReasons", offsetof(nvml_functions, throttle_reasons)},
+        {"nvmlDeviceGetCurrentClocksThrottleReasons", offsetof(nvml_functions, throttle_reasons)},
     };
     at_error ignored;
     void *device = NULL;
     unsigned rated_clock_mhz = 0;
     if (at_library_load(paths, functions, AT_COUNT(functions), &monitor->nvml, &ignored) != AT_OK ||
+        (at_library_load(paths, &reasons[0], 1, &monitor->nvml, &ignored) != AT_OK &&
+         at_library_load(paths, &reasons[1], 1, &monitor->nvml, &ignored) != AT_OK) ||
         monitor->nvml.initialize() != 0 || monitor->nvml.find(monitor->uuid, &device) != 0) {
         return false;
     }
