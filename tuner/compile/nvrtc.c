@@ -1,118 +1,15 @@
 /* Compiles a job with NVRTC, which is loaded on demand. */
-#include <dlfcn.h>
-#include <nvrtc.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "base/file.h"
 #include "base/process.h"
-#include "base/toolkit.h"
 #include "tuner/compile/job.h"
+#include "tuner/compile/nvrtc_library.h"
 #include "tuner/compile/wrapper.h"
 
-enum { FIRST_ARCH_OF_CUDA_13 = 75, FIRST_VERSION_WITH_CACHE = 1209 };
-
-#define FUNCTIONS(X)          \
-    X(nvrtcVersion)           \
-    X(nvrtcGetErrorString)    \
-    X(nvrtcCreateProgram)     \
-    X(nvrtcDestroyProgram)    \
-    X(nvrtcAddNameExpression) \
-    X(nvrtcCompileProgram)    \
-    X(nvrtcGetProgramLogSize) \
-    X(nvrtcGetProgramLog)     \
-    X(nvrtcGetCUBINSize)      \
-    X(nvrtcGetCUBIN)          \
-    X(nvrtcGetLoweredName)
-#define POINTER(name) __typeof__(name) *(name);
-#define ENTRY(name) {#name, offsetof(library, name)},
-
-typedef struct {
-    FUNCTIONS(POINTER)
-    int version;             /* 1300 for 13.0 */
-    const char *include_dir; /* the toolkit's, or NULL */
-} library;
-
 typedef AT_ARRAY(const char *) texts;
-
-static const char *existing(at_arena *arena, const char *directory, const char *name)
-{
-    const char *path = at_arena_format(arena, "%s/%s", directory, name);
-    return at_file_exists(path) ? path : NULL;
-}
-
-/* The preferred toolkit decides between the major versions, unless only 12 knows the GPU. */
-static bool prefers_12(at_job *job, const at_strings *roots)
-{
-    static const char *const names[] = {"lib64/libnvrtc.so.13", "lib/libnvrtc.so.13",
-                                        "lib64/libnvrtc.so.12", "lib/libnvrtc.so.12"};
-    if (at_arch_number(&job->unit) < FIRST_ARCH_OF_CUDA_13) {
-        return true;
-    }
-    for (size_t i = 0; i < roots->count; i++) {
-        for (size_t j = 0; j < AT_COUNT(names); j++) {
-            if (existing(&job->arena, roots->items[i], names[j])) {
-                return at_ends_with(names[j], "12");
-            }
-        }
-    }
-    return false;
-}
-
-/* Notes the library's version and file, and finds the headers that belong to it. */
-static void describe(at_job *job, const at_strings *roots, library *nvrtc)
-{
-    int major = 0;
-    int minor = 0;
-    nvrtc->nvrtcVersion(&major, &minor);
-    nvrtc->version = major * 100 + minor;
-    job->product.compiler = at_arena_format(&job->arena, "NVRTC %d.%d", major, minor);
-
-    void *address = NULL;
-    memcpy(&address, &nvrtc->nvrtcVersion, sizeof address);
-    Dl_info info = {.dli_fname = ""};
-    dladdr(address, &info);
-    at_strings_add_once(&job->other_files, "%s", info.dli_fname);
-    char *directory = at_path_directory(info.dli_fname);
-    /* NVRTC asks the loader for this by name, and the loader may not know the directory. */
-    dlopen(at_arena_format(&job->arena, "%s/libnvrtc-builtins.so.%d.%d", directory, major, minor),
-           RTLD_LAZY);
-
-    for (size_t i = 0; i <= roots->count && !nvrtc->include_dir; i++) {
-        const char *candidate = i == 0 ? existing(&job->arena, directory, "../include")
-                                       : existing(&job->arena, roots->items[i - 1], "include");
-        if (candidate && existing(&job->arena, candidate, "cuda_fp16.h")) {
-            char *real = realpath(candidate, NULL);
-            nvrtc->include_dir = at_arena_text(&job->arena, real);
-            free(real);
-        }
-    }
-    free(directory);
-}
-
-static at_status load(at_job *job, library *nvrtc, at_error *error)
-{
-    static const at_library_function functions[] = {FUNCTIONS(ENTRY)};
-    static const char *const names[] = {"libnvrtc.so.13", "libnvrtc.so.12"};
-    at_strings roots = at_toolkit_roots();
-    const size_t first = prefers_12(job, &roots);
-    at_status status = at_toolkit_load(names[first], functions, AT_COUNT(functions), nvrtc, error);
-    if (status != AT_OK) {
-        status = at_toolkit_load(names[1 - first], functions, AT_COUNT(functions), nvrtc, error);
-    }
-    if (status == AT_OK) {
-        describe(job, &roots, nvrtc);
-    } else {
-        status = at_fail(error, AT_SYSTEM,
-                         "NVRTC 12 or 13 was not found (%s); install the CUDA toolkit, or set "
-                         "CUDA_HOME to it",
-                         error->message);
-    }
-    at_strings_free(&roots);
-    return status;
-}
 
 /* NVRTC rejects a byte-order mark, so such files are served from memory without it. It finds those
  * only by the spelling in the #include, and their neighbours only if that spelling is absolute. */
@@ -143,15 +40,21 @@ static void list_headers(at_job *job, texts *names, texts *contents)
     }
 }
 
-static texts list_options(at_job *job, const library *nvrtc)
+/* -O is nvcc's flag for host code, unless it is a value that is passed on to another tool. */
+static bool is_host_optimisation(const at_strings *flags, size_t index)
+{
+    const char *flag = flags->items[index];
+    const char *before = index > 0 ? flags->items[index - 1] : "";
+    return at_starts_with(flag, "-O") && strlen(flag) == strlen("-O3") &&
+           !at_starts_with(before, "-X") && strcmp(before, "--ptxas-options") != 0;
+}
+
+static texts list_options(at_job *job, const at_nvrtc *nvrtc, const char *include_dir)
 {
     const at_flags *given = &job->flags;
     texts options = {0};
     for (size_t i = 0; i < given->others.count; i++) {
-        /* On its own, -O is nvcc's flag for host code. */
-        const bool is_value = i > 0 && at_starts_with(given->others.items[i - 1], "-X");
-        if (is_value || !at_starts_with(given->others.items[i], "-O") ||
-            strlen(given->others.items[i]) != strlen("-O3")) {
+        if (!is_host_optimisation(&given->others, i)) {
             AT_APPEND(options, given->others.items[i]);
         }
     }
@@ -161,11 +64,11 @@ static texts list_options(at_job *job, const library *nvrtc)
     for (size_t i = 0; i < given->include_dirs.count; i++) {
         AT_APPEND(options, at_arena_format(&job->arena, "-I%s", given->include_dirs.items[i]));
     }
-    if (nvrtc->include_dir) {
-        AT_APPEND(options, at_arena_format(&job->arena, "-I%s", nvrtc->include_dir));
-        AT_APPEND(options, at_arena_format(&job->arena, "-I%s/cccl", nvrtc->include_dir));
+    if (include_dir) {
+        AT_APPEND(options, at_arena_format(&job->arena, "-I%s", include_dir));
+        AT_APPEND(options, at_arena_format(&job->arena, "-I%s/cccl", include_dir));
     }
-    if (nvrtc->version >= FIRST_VERSION_WITH_CACHE) {
+    if (nvrtc->has_cache) {
         /* Its own cache would start the driver, which takes longer than a small compilation. */
         AT_APPEND(options, "--no-cache");
     }
@@ -174,19 +77,20 @@ static texts list_options(at_job *job, const library *nvrtc)
     return options;
 }
 
-static void note_files(at_job *job, const library *nvrtc, char *listing)
+static void note_files(at_job *job, const char *include_dir, char *listing)
 {
     while (listing) {
         const char *path = at_skip_space(strsep(&listing, "\n"));
         if (path[0] == '/') {
-            at_job_note_file(job, path, nvrtc->include_dir);
+            at_job_note_file(job, path, include_dir);
         }
     }
 }
 
-static nvrtcResult run(at_job *job, const library *nvrtc, nvrtcProgram program)
+static nvrtcResult run(at_job *job, const at_nvrtc *nvrtc, nvrtcProgram program)
 {
-    texts options = list_options(job, nvrtc);
+    char *include_dir = at_nvrtc_include_dir(nvrtc);
+    texts options = list_options(job, nvrtc, include_dir);
     const nvrtcResult result =
         nvrtc->nvrtcCompileProgram(program, (int)options.count, options.items);
     free(options.items);
@@ -195,8 +99,9 @@ static nvrtcResult run(at_job *job, const library *nvrtc, nvrtcProgram program)
     at_text listing = {0};
     fflush(stderr);
     at_descriptor_read(STDERR_FILENO, &listing);
-    note_files(job, nvrtc, listing.data);
+    note_files(job, include_dir, listing.data);
     free(listing.data);
+    free(include_dir);
 
     size_t size_bytes = 0;
     nvrtc->nvrtcGetProgramLogSize(program, &size_bytes);
@@ -214,7 +119,7 @@ static const char *expression_of(at_job *job, size_t index)
                                                       : unit->symbols[index - unit->kernel_count]);
 }
 
-static nvrtcResult build(at_job *job, const library *nvrtc, nvrtcProgram program)
+static nvrtcResult build(at_job *job, const at_nvrtc *nvrtc, nvrtcProgram program)
 {
     const size_t count = job->unit.kernel_count + job->unit.symbol_count;
     for (size_t i = 0; i < count; i++) {
@@ -240,8 +145,10 @@ static nvrtcResult build(at_job *job, const library *nvrtc, nvrtcProgram program
 
 at_status at_nvrtc_compile(at_job *job, at_error *error)
 {
-    library nvrtc = {0};
-    AT_TRY(load(job, &nvrtc, error));
+    at_nvrtc nvrtc = {0};
+    AT_TRY(at_nvrtc_load(at_arch_number(&job->unit), &nvrtc, error));
+    job->product.compiler = at_arena_format(&job->arena, "NVRTC %d.%d", nvrtc.major, nvrtc.minor);
+    at_strings_add_once(&job->other_files, "%s", nvrtc.path);
 
     texts names = {0};
     texts contents = {0};

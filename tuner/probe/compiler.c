@@ -1,28 +1,11 @@
 /* Compiles one small kernel with NVRTC. The tuner's pool would time its own processes and cache. */
 #include "tuner/probe/compiler.h"
 
-#include <cuda.h>
-#include <nvrtc.h>
 #include <stdio.h>
 
 #include "base/clock.h"
-#include "base/toolkit.h"
-
-#define FUNCTIONS(X)       \
-    X(nvrtcVersion)        \
-    X(nvrtcGetErrorString) \
-    X(nvrtcCreateProgram)  \
-    X(nvrtcDestroyProgram) \
-    X(nvrtcCompileProgram) \
-    X(nvrtcGetPTXSize)     \
-    X(nvrtcGetPTX)
-#define POINTER(name) __typeof__(name) *(name);
-#define ENTRY(name) {#name, offsetof(library, name)},
-
-typedef struct {
-    FUNCTIONS(POINTER)
-    bool has_cache;
-} library;
+#include "base/memory.h"
+#include "tuner/compile/nvrtc_library.h"
 
 static const char source[] = "extern \"C\" __global__ void " AT_PROBE_COMPILED_KERNEL
                              "(float a, const float *x, float *y, unsigned n)\n"
@@ -31,27 +14,12 @@ static const char source[] = "extern \"C\" __global__ void " AT_PROBE_COMPILED_K
                              "    if (i < n) y[i] += a * x[i];\n"
                              "}\n";
 
-static at_status load(library *nvrtc, at_error *error)
-{
-    static const at_library_function functions[] = {FUNCTIONS(ENTRY)};
-    char name[64];
-    snprintf(name, sizeof name, "libnvrtc.so.%d", CUDA_VERSION / 1000);
-    AT_TRY(at_toolkit_load(name, functions, AT_COUNT(functions), nvrtc, error));
-    int major = 0;
-    int minor = 0;
-    nvrtc->nvrtcVersion(&major, &minor);
-    nvrtc->has_cache = major > 12 || minor >= 9;
-    /* NVRTC asks the loader for this by name, and the loader may not know the directory. */
-    snprintf(name, sizeof name, "libnvrtc-builtins.so.%d.%d", major, minor);
-    return at_toolkit_load(name, NULL, 0, NULL, error);
-}
-
 at_status at_probe_compile(const at_gpu *gpu, at_probe_compilation *compilation, at_error *error)
 {
     *compilation = (at_probe_compilation){0};
     const double start_s = at_now_s();
-    library nvrtc;
-    AT_TRY(load(&nvrtc, error));
+    at_nvrtc nvrtc = {0};
+    AT_TRY(at_nvrtc_load(gpu->major * 10L + gpu->minor, &nvrtc, error));
     char arch[32];
     snprintf(arch, sizeof arch, "-arch=sm_%d%d", gpu->major, gpu->minor);
     const char *const options[] = {arch, "--no-cache"};

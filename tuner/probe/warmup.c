@@ -116,9 +116,8 @@ static void conclude_compilers(const json_t *readings, at_sheet *sheet)
     const double jit_ms = at_readings_figure(readings, "jit/first/us").value / 1e3;
     if (isnan(compile_ms)) {
         at_sheet_find(sheet, "jit_ms", NAN,
-                      "Compiling and JIT were not timed: NVRTC %d is missing or does not know this "
-                      "GPU. Set CUDA_HOME to a toolkit that has it.",
-                      CUDA_VERSION / 1000);
+                      "Compiling and JIT were not timed: NVRTC is missing or does not know this "
+                      "GPU. Set CUDA_HOME to a toolkit that has it.");
     } else if (isnan(jit_ms)) {
         at_sheet_find(
             sheet, "jit_ms", NAN,
