@@ -62,8 +62,11 @@ static at_status add_flag(const char *flag, at_flags *flags, at_error *error)
                        "GPU's own is not the right one",
                        flag);
     }
-    if (is_one_of(flag, " -o --output-file -c --compile -E -M -ptx --ptx -fatbin --fatbin -dc "
-                        "--device-c -dlto -rdc --relocatable-device-code ") &&
+    if (is_one_of(flag, " -o --output-file -c --compile -E --preprocess -M --generate-dependencies "
+                        "-MM --generate-nonsystem-dependencies -ptx --ptx -fatbin --fatbin "
+                        "-optix-ir --optix-ir -ltoir --ltoir -fdevice-syntax-only "
+                        "--fdevice-syntax-only -dc --device-c -dlto --dlink-time-opt -lto --lto "
+                        "-rdc --relocatable-device-code ") &&
         !at_ends_with(flag, "=false")) {
         return at_fail(error, AT_BAD_INPUT,
                        "the flag '%s' is not supported, because a kernel is tuned as one linked "

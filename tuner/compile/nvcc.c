@@ -229,6 +229,14 @@ static at_status interpret(const workspace *w, const at_process_result *result, 
                        "NVCC_CCBIN",
                        summary);
     }
+    /* As CUDA 13 and CUDA 12 put it. */
+    if (strstr(summary, "Unsupported gpu architecture") ||
+        strstr(summary, "not defined for option 'gpu-architecture'")) {
+        return at_fail(error, AT_BAD_INPUT,
+                       "%s does not know the architecture (%s); check 'arch', or set CUDA_HOME to "
+                       "a toolkit that does: a newer one, or CUDA 12 for GPUs before sm_75",
+                       w->program, summary);
+    }
     if (at_starts_with(summary, "nvcc fatal")) {
         return at_fail(error, AT_BAD_INPUT,
                        "nvcc refuses its options (%s); check 'flags' and 'arch'", summary);

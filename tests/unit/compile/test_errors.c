@@ -103,7 +103,9 @@ static void an_unknown_flag_is_the_specs_fault(void **state)
 
 static void flags_that_a_shell_would_expand_or_that_change_the_output_are_refused(void **state)
 {
-    static const char *const flags[] = {"-Xptxas=$(true)", "-ccbin=`true`", "-arch=sm_80", "-ptx"};
+    static const char *const flags[] = {
+        "-Xptxas=$(true)",  "-ccbin=`true`", "-arch=sm_80",         "-ptx",
+        "--dlink-time-opt", "-optix-ir",     "-fdevice-syntax-only"};
     at_fixture *f = *state;
     at_unit unit = at_fixture_unit(f, "__global__ void k() {}\n", "k");
     unit.flag_count = 1;
@@ -112,6 +114,15 @@ static void flags_that_a_shell_would_expand_or_that_change_the_output_are_refuse
         assert_contains(at_fixture_failure(f, &unit, AT_BAD_INPUT),
                         at_arena_format(&f->arena, "the flag '%s'", flags[i]));
     }
+}
+
+static void an_architecture_that_nvcc_lacks_points_to_another_toolkit(void **state)
+{
+    at_fixture *f = *state;
+    at_unit unit = at_fixture_unit(f, "__global__ void k() {}\n", "k");
+    unit.compiler = AT_COMPILER_NVCC;
+    unit.arch = "sm_35";
+    assert_contains(at_fixture_failure(f, &unit, AT_BAD_INPUT), "set CUDA_HOME");
 }
 
 static void textures_and_tensor_maps_are_refused_by_name(void **state)
@@ -169,6 +180,7 @@ int main(int argc, char **argv)
         TEST_WITH_BOTH(wrong_names_are_answered_with_what_the_file_has),
         TEST_WITH_BOTH(an_unknown_flag_is_the_specs_fault),
         FIXTURE_TEST(flags_that_a_shell_would_expand_or_that_change_the_output_are_refused),
+        FIXTURE_TEST(an_architecture_that_nvcc_lacks_points_to_another_toolkit),
         FIXTURE_TEST(textures_and_tensor_maps_are_refused_by_name),
         FIXTURE_TEST(a_missing_source_is_named),
         FIXTURE_TEST(a_damaged_cubin_gives_a_module_or_a_message),
