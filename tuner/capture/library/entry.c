@@ -19,7 +19,7 @@ static bool is_traffic(const char *name)
 {
     static const char *const prefixes[] = {
         "cuLaunch",       "cuGraphLaunch",       "cuMemcpy",      "cuMemset",
-        "cuMemAlloc",     "cuMemFree",           "cuStreamWrite", "cuStreamBeginC",
+        "cuMemAlloc",     "cuMemFree",           "cuStreamWrite", "cuStreamBegin",
         "cuModuleUnload", "cuLibraryUnload",     "cuMemUnmap",    "cuStreamBatch",
         "cuCtxDestroy",   "cuDevicePrimaryCtxRe"};
     for (size_t i = 0; i < AT_COUNT(prefixes); i++) {

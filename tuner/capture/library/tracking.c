@@ -143,7 +143,8 @@ static void track_memory(at_watch *watch, CUpti_CallbackId id, const void *param
 void at_track_call(at_watch *watch, CUpti_CallbackId id, const CUpti_CallbackData *call)
 {
     const char *name = call->functionName;
-    const bool begins = at_starts_with(name, "cuStreamBeginCapture");
+    const bool begins = at_starts_with(name, "cuStreamBeginCapture") ||
+                        at_starts_with(name, "cuStreamBeginRecapture");
     const bool ends = at_starts_with(name, "cuStreamEndCapture");
     if (!begins && !ends && !at_starts_with(name, "cuMem") && !strstr(name, "Object")) {
         return;
