@@ -68,6 +68,29 @@ def test_the_budget_is_for_all_shards_together(autotune, strategy):
     assert (len(size["configs"]), size["strategy"]) == (11, strategy)
 
 
+def test_a_stored_pick_costs_the_budget_once_and_not_in_every_shard(autotune):
+    autotune(*COMMAND)
+    for shard in ("0/4", "1/4", "2/4", "3/4", "off"):
+        autotune(*COMMAND, "--budget", 10, "--fresh", "--seed", 1, "--shard", shard)
+    result = json.loads((autotune.directory / "out.json").read_text())
+    assert winner(result) == 416 and 9 <= len(result["results"][0]["configs"]) <= 10
+
+
+def test_those_beaten_by_a_finalist_that_fails_get_a_race_and_it_gets_no_second(gpu):
+    gpu.times = {64: 110, 128: 100, 256: 125}
+    gpu.run("--results", "tuning", "--counters", "off", "--shard", "0/1")
+    result = gpu.tune("--results", "tuning", rules=[rule("wrong_result", "check", 128, nth=1)])
+    assert winner(result) == 64
+    assert configs_by("threads", result)[128]["status"] == "wrong_result"
+
+
+def test_an_outputs_name_gets_the_model_on_one_gpu_too(gpu):
+    gpu.gpus = "A 1 B 2"
+    (gpu.program.directory / "Scripted_B").mkdir()
+    gpu.run("--device", "1", "--json", "{gpu}/{gpu}.json")
+    assert (gpu.program.directory / "Scripted_B" / "Scripted_B.json").is_file()
+
+
 def test_a_batch_script_and_shard_off_tune_alone(autotune):
     alone = ("scale.yaml", "--replay", "scale.csv")
     assert autotune(*alone, env={"SLURM_NTASKS": "4", "SLURM_PROCID": "0"}).stdout

@@ -76,15 +76,27 @@ static at_status join_model(at_placement *placement, int device, size_t most, at
     return AT_OK;
 }
 
+static bool has_mark(const char *path)
+{
+    return path && strstr(path, MODEL_MARK);
+}
+
+static const char *fill_marks(at_arena *arena, const char *path, const at_gpu *gpu)
+{
+    char *stem = at_stored_stem(gpu);
+    const char *filled = "";
+    for (const char *mark; (mark = strstr(path, MODEL_MARK)); path = mark + strlen(MODEL_MARK)) {
+        filled = at_arena_format(arena, "%s%.*s%s", filled, (int)(mark - path), path, stem);
+    }
+    free(stem);
+    return at_arena_format(arena, "%s%s", filled, path);
+}
+
 static at_status name_output(at_placement *placement, const at_model *model, const char *option,
                              const char **path, at_error *error)
 {
-    const char *mark = *path ? strstr(*path, MODEL_MARK) : NULL;
-    if (mark) {
-        char *stem = at_stored_stem(&model->gpu);
-        *path = at_arena_format(&placement->arena, "%.*s%s%s", (int)(mark - *path), *path, stem,
-                                mark + strlen(MODEL_MARK));
-        free(stem);
+    if (has_mark(*path)) {
+        *path = fill_marks(&placement->arena, *path, &model->gpu);
     } else if (*path && placement->model_count > 1) {
         return at_fail(error, AT_BAD_INPUT,
                        "%s holds one GPU model's result, and --device names %zu models; put "
@@ -156,13 +168,22 @@ static at_status place_on_several(at_placement *placement, const at_options *opt
     return status == AT_OK ? settle_options(placement, options, error) : status;
 }
 
+static bool names_model(const at_options *options)
+{
+    bool named = has_mark(options->record);
+    for (size_t i = 0; i < options->reports.count; i++) {
+        named |= has_mark(options->reports.items[i].path);
+    }
+    return named;
+}
+
 /* Where the launcher gave each task a GPU of its own, that is the only one in sight. */
 static at_status place_on_one(at_placement *placement, const at_options *options, at_error *error)
 {
     int device = (int)options->device;
+    int count = 0;
     if (!options->devices && !options->replay && placement->task.local_rank > 0) {
         at_gpu gpu;
-        int count = 0;
         AT_TRY(describe(0, &gpu, &count, error));
         device = (int)(placement->task.local_rank % (size_t)AT_MAX(count, 1));
     }
@@ -172,7 +193,11 @@ static at_status place_on_one(at_placement *placement, const at_options *options
     model.options.device = device;
     placement->models = at_arena_copy(&placement->arena, &model, 1, sizeof model);
     placement->model_count = 1;
-    return AT_OK;
+    if (options->replay || !names_model(options)) {
+        return AT_OK;
+    }
+    AT_TRY(describe(device, &placement->models->gpu, &count, error));
+    return name_outputs(placement, placement->models, error);
 }
 
 static at_status check_sharding(const at_task *task, const at_options *options, at_error *error)

@@ -9,7 +9,7 @@ typedef struct {
     at_options options; /* as for a run on the first of them alone */
     int *devices;
     size_t device_count;
-    at_gpu gpu; /* known only where --device names several */
+    at_gpu gpu; /* known only where --device names several, or an output names the model */
 } at_model;
 
 typedef struct {

@@ -23,20 +23,23 @@ static bool is_for_others(const void *context, const at_value *params)
            (self->whole->settled && self->whole->settled(self->whole->context, params));
 }
 
-/* Every shard measures the default, which is one try and not one for each. */
+/* Every shard measures the default, which is one try and not one for each. One more is kept for the
+ * stored pick, which joins in the race. */
 static size_t divide_budget(const at_job *job, at_shard shard, share *shares)
 {
     bool binds = false;
     bool has_default = job->spec->defaults != NULL;
+    bool has_pick = false;
     for (size_t i = 0; i < job->problem_count; i++) {
         at_config_id config = 0;
         binds |= job->budget > 0 && job->budget < at_space_count(shares[i].space);
         has_default = has_default && at_space_find(shares[i].space, job->spec->defaults, &config);
+        has_pick |= shares[i].whole->pick != NULL;
     }
     if (!binds) {
         return job->budget;
     }
-    const size_t spare = job->budget - has_default;
+    const size_t spare = job->budget - AT_MIN(job->budget, (size_t)has_default + has_pick);
     const size_t own = spare / shard.count + (shard.index < spare % shard.count);
     for (size_t i = 0; i < job->problem_count; i++) {
         shares[i].has_budget = own > 0;
@@ -66,7 +69,7 @@ static at_status share_out(const at_bench *bench, at_shard shard, at_arena *aren
         const at_problem *whole = &job->problems[i];
         shares[i] = (share){.whole = whole, .shard = shard, .has_budget = true};
         AT_TRY(at_spec_space(job->spec, whole->sizes, &gpu, &shares[i].space, error));
-        problems[i] = (at_problem){whole->sizes, whole->pick, is_for_others, &shares[i]};
+        problems[i] = (at_problem){whole->sizes, NULL, is_for_others, &shares[i]};
     }
     job->problems = problems;
     job->budget = divide_budget(job, shard, shares);
@@ -115,8 +118,8 @@ static bool is_no_finalist(const void *context, const at_value *params)
     return !at_index_find(context, params, &number);
 }
 
-static at_status race(const at_bench *bench, const at_shards *shards, bool all_usable,
-                      at_result **result, at_error *error)
+static at_status race(const at_bench *bench, const at_shards *shards, at_result **result,
+                      at_error *error)
 {
     at_arena arena = {0};
     at_bench part = *bench;
@@ -127,7 +130,7 @@ static at_status race(const at_bench *bench, const at_shards *shards, bool all_u
     for (size_t i = 0; i < job->problem_count; i++) {
         const at_problem *whole = &job->problems[i];
         finalists[i].width = job->spec->parameter_count;
-        at_shards_finalists(shards, whole->sizes, all_usable, &arena, &finalists[i]);
+        at_shards_finalists(shards, whole->sizes, &arena, &finalists[i]);
         problems[i] = (at_problem){whole->sizes, whole->pick, is_no_finalist, &finalists[i]};
     }
     job->problems = problems;
@@ -146,14 +149,15 @@ static at_status race(const at_bench *bench, const at_shards *shards, bool all_u
     return status;
 }
 
-at_status at_shares_race(const at_bench *bench, const at_shards *shards, at_result **result,
+at_status at_shares_race(const at_bench *bench, at_shards *shards, at_result **result,
                          at_error *error)
 {
-    at_status status = race(bench, shards, false, result, error);
-    /* When all finalists fail on this GPU, those that they beat get a race after all. */
-    if (status == AT_NO_RESULT) {
+    at_status status = race(bench, shards, result, error);
+    /* When a shard's best fails on this GPU, those that it beat get a race after all. */
+    while ((status == AT_OK || status == AT_NO_RESULT) &&
+           at_shards_note_failures(shards, *result)) {
         at_result_free(*result);
-        status = race(bench, shards, true, result, error);
+        status = race(bench, shards, result, error);
     }
     at_result *raced = *result;
     if (!raced) {

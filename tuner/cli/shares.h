@@ -12,7 +12,7 @@ at_status at_share_explore(const at_bench *bench, at_shard shard, at_result **re
 void at_share_forget(const at_bench *bench, at_shard shard, const at_result *result);
 
 /* As at_bench_tune, for a job whose shards are all explored. */
-at_status at_shares_race(const at_bench *bench, const at_shards *shards, at_result **result,
+at_status at_shares_race(const at_bench *bench, at_shards *shards, at_result **result,
                          at_error *error);
 
 /* As at_bench_tune, with the exploring shared among these GPUs of the bench's model. */

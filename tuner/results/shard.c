@@ -1,6 +1,7 @@
 /* Divides a space among shards, and joins what they found. */
 #include "tuner/results/shard.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "base/hash.h"
@@ -29,22 +30,55 @@ void at_shards_free(at_shards *shards)
     *shards = (at_shards){0};
 }
 
-void at_shards_finalists(const at_shards *shards, const at_value *sizes, bool all_usable,
-                         at_arena *arena, at_index *finalists)
+void at_shards_finalists(const at_shards *shards, const at_value *sizes, at_arena *arena,
+                         at_index *finalists)
 {
     for (size_t i = 0; i < shards->count; i++) {
         const at_result *result = shards->results[i];
         const at_size_result *size = at_result_find_size(result, sizes);
-        for (size_t j = 0; size->best && j < size->config_count; j++) {
+        const double limit_us =
+            size->best ? size->best->estimate.time_us * (1 + result->margin + CARDS_DIFFER)
+                       : INFINITY;
+        for (size_t j = 0; j < size->config_count; j++) {
             const at_config_result *config = &size->configs[j];
-            const double limit_us =
-                size->best->estimate.time_us * (1 + result->margin + CARDS_DIFFER);
-            if (at_config_timed(config) &&
-                (all_usable || config->tied || config->estimate.time_us <= limit_us)) {
+            if (at_config_timed(config) && (config->tied || config->estimate.time_us <= limit_us)) {
                 at_index_add(finalists, arena, config->params);
             }
         }
     }
+}
+
+static bool note_failures(at_result *shard, at_size_result *share, const at_result *raced)
+{
+    const at_size_result *size = at_result_find_size(raced, share->sizes);
+    bool lost_best = false;
+    for (size_t i = 0; size && i < size->config_count; i++) {
+        const at_config_result *failed = &size->configs[i];
+        const at_config_result *found = failed->status == AT_CONFIG_OK
+                                            ? NULL
+                                            : at_size_find_config(shard, share, failed->params);
+        if (found) {
+            at_config_result *config = &share->configs[found - share->configs];
+            config->status = failed->status;
+            config->reason = at_arena_text(&shard->arena, failed->reason);
+            config->estimate = failed->estimate;
+            lost_best |= config == share->best;
+        }
+    }
+    share->best = lost_best ? NULL : share->best;
+    return lost_best;
+}
+
+bool at_shards_note_failures(at_shards *shards, const at_result *raced)
+{
+    bool lost_best = false;
+    for (size_t i = 0; i < shards->count; i++) {
+        at_result *shard = shards->results[i];
+        for (size_t j = 0; j < shard->sizes.count; j++) {
+            lost_best |= note_failures(shard, &shard->sizes.items[j], raced);
+        }
+    }
+    return lost_best;
 }
 
 static int standing(const at_config_result *config)

@@ -25,12 +25,15 @@ typedef struct {
 at_shards at_shards_create(size_t count);
 void at_shards_free(at_shards *shards);
 
-/* These two need every shard's result. */
+/* These need every shard's result. */
 
-/* Adds the configurations that may be the best at these sizes, or else all that are usable. Each
- * shard is judged by its own times alone. */
-void at_shards_finalists(const at_shards *shards, const at_value *sizes, bool all_usable,
-                         at_arena *arena, at_index *finalists);
+/* Adds the configurations that may be the best at these sizes. Each shard is judged by its own
+ * times alone, and one that has lost its best adds all that are usable. */
+void at_shards_finalists(const at_shards *shards, const at_value *sizes, at_arena *arena,
+                         at_index *finalists);
+
+/* Marks in the shards what failed in the race. True if one of them thereby loses its best. */
+bool at_shards_note_failures(at_shards *shards, const at_result *raced);
 
 /* Adds all else that the shards tried, and their files and warnings, to the result of the race. A
  * shard's times are scaled by what its best took in the race, so that a faster card's losers do not

@@ -220,14 +220,7 @@ void at_shard_folder_remove(const at_shard_folder *folder)
 {
     char *leaving = at_format("%s.%ld", folder->path, (long)getpid());
     if (rename(folder->path, leaving) == 0) {
-        at_strings names = list_names(leaving);
-        for (size_t i = 0; i < names.count; i++) {
-            char *path = at_path_join(leaving, names.items[i]);
-            (void)unlink(path);
-            free(path);
-        }
-        at_strings_free(&names);
-        (void)rmdir(leaving);
+        at_directory_remove(leaving);
     }
     free(leaving);
 }
