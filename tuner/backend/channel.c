@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <math.h>
 #include <poll.h>
+#include <sched.h>
 #include <sys/socket.h>
 
 #include "base/clock.h"
@@ -12,6 +13,7 @@
 #define FRAME_MARK 0x656E7574U
 #define LARGEST_PAYLOAD_BYTES (UINT64_C(1) << 30)
 #define POLL_PERIOD_S 0.05
+#define LINGERING_S 0.002
 
 typedef struct {
     uint32_t mark;
@@ -41,9 +43,8 @@ static at_channel_status transfer(int socket, short direction, void *bytes, size
                                   double deadline_s)
 {
     for (size_t done = 0; done < size_bytes;) {
-        const at_channel_status status = await(socket, direction, deadline_s);
-        if (status != AT_CHANNEL_OK) {
-            return status;
+        if (at_interrupted()) {
+            return AT_CHANNEL_INTERRUPTED;
         }
         char *next = (char *)bytes + done;
         const ssize_t moved =
@@ -53,9 +54,24 @@ static at_channel_status transfer(int socket, short direction, void *bytes, size
         if (moved == 0 || (moved < 0 && errno != EINTR && errno != EAGAIN)) {
             return AT_CHANNEL_CLOSED;
         }
+        const at_channel_status status =
+            moved < 0 ? await(socket, direction, deadline_s) : AT_CHANNEL_OK;
+        if (status != AT_CHANNEL_OK) {
+            return status;
+        }
         done += (size_t)AT_MAX(moved, 0);
     }
     return AT_CHANNEL_OK;
+}
+
+void at_channel_linger(int socket)
+{
+    struct pollfd watched = {.fd = socket, .events = POLLIN};
+    for (const double end_s = at_now_s() + LINGERING_S;
+         poll(&watched, 1, 0) == 0 && at_now_s() < end_s;) {
+        /* The other side may need this core. */
+        sched_yield();
+    }
 }
 
 at_channel_status at_channel_send(int socket, uint32_t kind, const at_text *payload,

@@ -19,3 +19,7 @@ at_channel_status at_channel_send(int socket, uint32_t kind, const at_text *payl
 /* Replaces the contents of `payload`, which the caller frees. */
 at_channel_status at_channel_receive(int socket, uint32_t *kind, at_text *payload,
                                      double deadline_s);
+
+/* Stays awake for a moment, or until there is something to receive. The GPU idles between requests,
+ * and waking a core takes longer than preparing the next one. */
+void at_channel_linger(int socket);

@@ -21,6 +21,19 @@ typedef struct {
     bool singly;
 } device_state;
 
+static void guess(void *state, int *major, int *minor)
+{
+    device_state *self = state;
+    at_exchange call = {.kind = AT_MESSAGE_GUESS};
+    /* A worker that is lost now is still lost for `describe`, which reports it. */
+    at_error ignored;
+    if (self->device_count == 0) {
+        at_client_ask_without_blame(&self->client, &call, &ignored);
+    }
+    *major = call.reply.gpu.major;
+    *minor = call.reply.gpu.minor;
+}
+
 static at_status describe(void *state, at_gpu *gpu, at_error *error)
 {
     device_state *self = state;
@@ -156,6 +169,7 @@ static void destroy(void *state)
 }
 
 static const at_backend_type gpu_backend = {.compiles = true,
+                                            .guess = guess,
                                             .describe = describe,
                                             .claim = claim,
                                             .wake = wake,

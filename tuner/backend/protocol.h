@@ -16,6 +16,7 @@ typedef enum {
     AT_MESSAGE_TRIAL,
     /* From the parent: an at_request, answered by a reply. */
     AT_MESSAGE_DESCRIBE,
+    AT_MESSAGE_GUESS,
     AT_MESSAGE_BEGIN,
     AT_MESSAGE_CHECK,
     AT_MESSAGE_SAMPLE,

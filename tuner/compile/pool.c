@@ -13,6 +13,7 @@
 #include "base/clock.h"
 #include "base/interrupt.h"
 #include "tuner/compile/cubin.h"
+#include "tuner/compile/flags.h"
 #include "tuner/compile/runner.h"
 
 static const double interrupt_poll_s = 0.02;
@@ -22,7 +23,7 @@ struct at_compilation {
     at_arena arena;
     at_unit unit;
     at_hash identity;
-    const at_compilation *previous; /* the last earlier `auto` unit of the same source */
+    const at_compilation *previous; /* the last earlier `auto` unit of its source and arch */
     at_product product;
     at_module module;
 
@@ -233,12 +234,19 @@ void at_pool_free(at_pool *pool)
     free(pool);
 }
 
+/* A source may need nvcc for one architecture only. */
+static bool chooses_for(const at_unit *earlier, const at_unit *later)
+{
+    return earlier->compiler == AT_COMPILER_AUTO &&
+           strcmp(earlier->source_path, later->source_path) == 0 &&
+           at_arch_number(earlier) == at_arch_number(later);
+}
+
 static void enqueue(at_pool *pool, at_compilation *compilation)
 {
     for (size_t i = pool->compilations.count; i-- > 0 && !compilation->previous;) {
         const at_compilation *earlier = pool->compilations.items[i];
-        if (earlier->unit.compiler == AT_COMPILER_AUTO &&
-            strcmp(earlier->unit.source_path, compilation->unit.source_path) == 0) {
+        if (chooses_for(&earlier->unit, &compilation->unit)) {
             compilation->previous = earlier;
         }
     }

@@ -26,7 +26,8 @@ void at_pool_free(at_pool *pool);
 size_t at_pool_width(const at_pool *pool);
 
 /* Copies the unit and returns at once. Equal units give the same compilation. Work starts in the
- * order of submission. All units of one source file with AT_COMPILER_AUTO get the same compiler. */
+ * order of submission. All units of one source file and architecture with AT_COMPILER_AUTO get the
+ * same compiler. */
 at_compilation *at_pool_submit(at_pool *pool, const at_unit *unit);
 
 /* Waits at most `wait_s`; true when at_pool_result will not block. */

@@ -51,7 +51,7 @@ static at_status explain_nothing_usable(at_tuning *tuning, at_error *error)
     const at_config_result *first = NULL;
     for (size_t i = 0; i < tuning->entries.count && !first; i++) {
         const at_config_result *config = &tuning->entries.items[i]->config;
-        first = config->outside_space || !config->reason ? NULL : config;
+        first = at_config_contends(config) && config->reason ? config : NULL;
     }
     /* A compiler's message is long, and the report shows it. */
     const bool brief = first && first->status != AT_CONFIG_COMPILE_FAILED;
@@ -88,12 +88,16 @@ static at_status tune_size(at_run *run, size_t problem, at_error *error)
 static at_status tune_sizes(at_run *run, at_error *error)
 {
     at_result *result = run->result;
+    if (run->backend.type->compiles) {
+        run->pool = at_pool_create(&(at_pool_options){0});
+        at_head_start(run);
+    }
     AT_TRY(run->backend.type->describe(run->backend.state, &result->gpu, error));
     AT_TRY(take_turn(run, error));
     if (run->backend.type->compiles) {
         run->arch =
             at_arena_format(&result->arena, "sm_%d%d", result->gpu.major, result->gpu.minor);
-        run->pool = at_pool_create(&(at_pool_options){0});
+        at_head_start_remember(&result->gpu);
         at_resume_run(run);
     }
     run->start_s = at_now_s();

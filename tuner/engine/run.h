@@ -116,6 +116,11 @@ at_status at_entry_check(at_tuning *tuning, at_entry *entry, at_error *error);
 at_status at_tuning_sample(at_tuning *tuning, at_entry *const *entries, size_t count, bool record,
                            double deadline_s, double *times_us, at_error *error);
 
+/* head_start.c */
+void at_head_start(const at_run *run);
+/* Makes this GPU the next run's guess. */
+void at_head_start_remember(const at_gpu *gpu);
+
 /* One file each. */
 /* Creates the space, and adds the baselines that are known before any launch. */
 at_status at_tuning_set_out(at_tuning *tuning, at_error *error);

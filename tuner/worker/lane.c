@@ -44,18 +44,6 @@ cudaError_t at_station_time(at_station *station, const at_runnable *runnable, at
     return at_runnable_read_symbols(runnable, &station->stream, &station->buffers);
 }
 
-cudaError_t at_station_publish(at_station *station, const at_runnable *runnable, at_lane *lane)
-{
-    at_u64 size_bytes =
-        offsetof(at_findings, tests) + at_test_count(runnable) * sizeof(at_test_findings);
-    lane->serial = ++station->serial;
-    const cudaError_t code =
-        at_stream_run(&station->stream, station->stream.helpers[AT_HELPER_PUBLISH], 1, 1,
-                      (void *[]){&station->findings, &size_bytes, &lane->published, &lane->serial});
-    lane->handed_s = at_now_s();
-    return code;
-}
-
 static bool has_findings(const at_lane *lane)
 {
     const bool arrived = *(volatile const at_u64 *)&lane->published->serial == lane->serial;
@@ -67,12 +55,29 @@ static bool has_findings(const at_lane *lane)
  * counted, so the timeline can understate the GPU's share but not the host's. */
 static void note_busy(at_station *station, const at_lane *lane, double seen_s)
 {
-    const size_t count = station->busy.count;
-    if (count > 0 && lane->handed_s <= station->busy.items[count - 1].end_s) {
-        station->busy.items[count - 1].end_s = seen_s;
-    } else {
-        AT_APPEND(station->busy, (at_period){lane->handed_s, seen_s});
+    at_monitor_mark_busy(station->monitor);
+    at_period busy = {lane->handed_s, seen_s};
+    while (station->busy.count > 0 &&
+           busy.start_s <= station->busy.items[station->busy.count - 1].end_s) {
+        busy.start_s = fmin(busy.start_s, station->busy.items[--station->busy.count].start_s);
     }
+    AT_APPEND(station->busy, busy);
+}
+
+cudaError_t at_station_publish(at_station *station, const at_runnable *runnable, at_lane *lane)
+{
+    at_u64 size_bytes =
+        offsetof(at_findings, tests) + at_test_count(runnable) * sizeof(at_test_findings);
+    lane->serial = ++station->serial;
+    const cudaError_t code =
+        at_stream_run(&station->stream, station->stream.helpers[AT_HELPER_PUBLISH], 1, 1,
+                      (void *[]){&station->findings, &size_bytes, &lane->published, &lane->serial});
+    lane->handed_s = at_now_s();
+    if (station->newest && station->newest != lane && !has_findings(station->newest)) {
+        note_busy(station, station->newest, lane->handed_s);
+    }
+    station->newest = lane;
+    return code;
 }
 
 /* Waits for the event, or for the findings if it is NULL. cudaErrorNotReady: time ran out. */
@@ -80,7 +85,7 @@ static cudaError_t await(at_station *station, const at_lane *lane, cudaEvent_t e
                          double timeout_s)
 {
     const double start_s = at_now_s();
-    for (;;) {
+    while (!has_findings(lane)) {
         const double waited_s = at_now_s() - start_s;
         const cudaError_t code =
             event ? cudaEventQuery(event) : cudaStreamQuery(station->stream.handle);
@@ -92,11 +97,11 @@ static cudaError_t await(at_station *station, const at_lane *lane, cudaEvent_t e
         }
         note_busy(station, lane, start_s + waited_s);
         at_pulse_send(&station->pulse);
-        at_monitor_mark_busy(station->monitor);
         if (waited_s > SPINNING_S) {
             at_sleep_s(NAP_S);
         }
     }
+    return cudaSuccess;
 }
 
 bool at_station_succeeded(at_station *station, cudaError_t code, at_verdict *verdict)

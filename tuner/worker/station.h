@@ -30,6 +30,7 @@ typedef struct {
     at_profiler *profiler;
     at_findings *findings; /* on the device */
     at_lane lanes[AT_LANES];
+    const at_lane *newest; /* the last to be published */
     at_u64 serial;
     at_pulse pulse;
     AT_ARRAY(at_period) busy; /* when the GPU was seen to have work, during this request */

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "metrics/guess.h"
 #include "tuner/backend/channel.h"
 #include "tuner/worker/requests.h"
 
@@ -16,6 +17,9 @@ static at_status act(at_station *station, at_message_kind kind, const at_request
     switch (kind) {
     case AT_MESSAGE_DESCRIBE:
         return at_station_describe(station, error);
+    case AT_MESSAGE_GUESS:
+        at_guess_architecture(&station->stream.gpu.major, &station->stream.gpu.minor);
+        return AT_OK;
     case AT_MESSAGE_BEGIN:
         return at_station_begin(station, request, error);
     case AT_MESSAGE_CHECK:
@@ -125,6 +129,7 @@ int at_worker_main(int argc, char **argv)
     uint32_t kind = 0;
     while (at_channel_receive(AT_WORKER_SOCKET, &kind, &payload, INFINITY) == AT_CHANNEL_OK &&
            handle(&station, (at_message_kind)kind, &payload)) {
+        at_channel_linger(AT_WORKER_SOCKET);
     }
     /* The runtime's exit handlers would wait for a kernel that may never end. */
     _exit(0);

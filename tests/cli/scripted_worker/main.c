@@ -6,6 +6,7 @@
  *     spike            the launch takes VALUE times as long
  *     refuse           the request fails, as it does where counters are not allowed
  *     ungated          the reply says that there is no gate
+ *     misguess         the guess is of an older architecture
  *     a status         the launch gets this verdict
  *     a flaw           of the reply; see answer.c */
 #include <gsl/gsl_randist.h>
@@ -147,6 +148,9 @@ static void serve(worker *self, at_message_kind kind, const at_request *request)
         for (size_t i = 0; i < self->answer.value_count; i++) {
             self->answer.values[i] = COUNTER_VALUE;
         }
+        break;
+    case AT_MESSAGE_GUESS:
+        reply->gpu.major -= does(act(self, (at_event){.name = "guess"}), "misguess");
         break;
     case AT_MESSAGE_CONDITIONS:
         act(self, (at_event){.name = "conditions"});

@@ -6,11 +6,11 @@
  *     SCRIPT_CONDITIONS  the fields of at_conditions after `readings`, in order
  *     SCRIPT_RULES       "ACTION VALUE EVENT THREADS N NTH WORKER ..."
  *
- * The events are start, wake, the requests (describe, begin, batch, count, conditions), load (a
- * trial's first use by this worker) and the launches (reference, check, sample), which a rule may
- * also call "launch". N is the first buffer's length. A rule acts at its NTH match in the WORKERth
- * worker of the log; with SCRIPT_GPUS, in any worker of the WORKERth GPU, and each also logs the
- * event `device` with its GPU's number as N. For its last four numbers, 0 means any. */
+ * The events are start, wake, the requests (guess, describe, begin, batch, count, conditions), load
+ * (a trial's first use by this worker) and the launches (reference, check, sample), which a rule
+ * may also call "launch". N is the first buffer's length. A rule acts at its NTH match in the
+ * WORKERth worker of the log; with SCRIPT_GPUS, in any worker of the WORKERth GPU, and each also
+ * logs the event `device` with its GPU's number as N. For its last four numbers, 0 means any. */
 #pragma once
 
 #include "base/memory.h"
