@@ -11,11 +11,13 @@ import ceilings
 import costs
 import peer
 import regret
+import shares
 import tuning
 from harness import Bench
 
 PARTS = {
     "speed": tuning.speed,
+    "shares": shares.ours,
     "memory": tuning.memory,
     "reuse": costs.reuse,
     "growth": costs.growth,
