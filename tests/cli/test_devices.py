@@ -41,10 +41,12 @@ def test_it_holds_the_turn_while_it_tries_the_counters(autotune, gpu, lock):
 
 
 @pytest.mark.parametrize("worker", [{}, {"AUTOTUNE_WORKER": "/bin/false"}])
-@pytest.mark.parametrize("command", ["devices", "probe", "sumMatrix"])
+@pytest.mark.parametrize(
+    "command", ["devices", "probe", "sumMatrix", "sumMatrix --results=r", "sumMatrix --device=all"]
+)
 def test_only_a_command_that_takes_replay_is_pointed_to_it(autotune, command, worker):
-    stderr = autotune(command, env=worker, status=3).stderr
-    assert ("--replay" in stderr) == (command == "sumMatrix")
+    stderr = autotune(*command.split(), env=worker, status=3).stderr
+    assert ("--replay" in stderr) == command.startswith("sumMatrix")
 
 
 def test_the_toolkits_stub_is_not_taken_for_a_missing_driver(autotune):

@@ -122,11 +122,6 @@ at_status at_bench_tune(at_bench *bench, at_result **result, at_error *error)
     if (status == AT_INTERRUPTED) {
         return at_fail(error, status, "interrupted; stored picks and headers are unchanged");
     }
-    /* A captured launch has no recording, and `capture` takes none. */
-    if (status == AT_NO_GPU && !bench->recording && !bench->spec->captured) {
-        return at_fail(error, status, "%s\nWithout a GPU, --replay FILE tunes from a recording.",
-                       error->message);
-    }
     return status;
 }
 

@@ -70,6 +70,10 @@ at_status at_command_run(char *const *arguments, at_error *error)
     } else if (status == AT_OK) {
         status = command->run(&options, error);
     }
+    if (status == AT_NO_GPU && command->bit & AT_COMMANDS_MEASURING && !options.replay) {
+        status = at_fail(error, status, "%s\nWithout a GPU, --replay FILE tunes from a recording.",
+                         error->message);
+    }
     at_options_free(&options);
     return status;
 }

@@ -16,7 +16,9 @@ enum {
     AT_COMMAND_VERIFY = 1 << 6,
     AT_COMMAND_REPORT = 1 << 7,
     AT_COMMAND_PROBE = 1 << 8,
-    AT_COMMAND_CAPTURE = 1 << 9
+    AT_COMMAND_CAPTURE = 1 << 9,
+    /* Those that time a spec, on a GPU or by replay. */
+    AT_COMMANDS_MEASURING = AT_COMMAND_TUNE | AT_COMMAND_VERIFY
 };
 
 typedef struct at_options at_options;
