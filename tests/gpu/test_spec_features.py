@@ -29,6 +29,13 @@ def test_a_feature_arrives_and_its_flaws_are_caught(autotune, tmp_path, name, co
     assert "same code" not in str(result["warnings"])
 
 
+def test_a_kernel_may_declare_a_cluster_beyond_the_portable_size(autotune):
+    if not has_clusters(autotune):
+        pytest.skip("this GPU has no clusters")
+    configs = autotune.tune("wide_cluster.yaml", "--margin=10")["results"][0]["configs"]
+    assert [config["status"] for config in configs] == ["ok", "ok"]
+
+
 def test_buffers_are_cleared_for_the_counters_too(autotune):
     run = autotune("features/zero.yaml", "--margin=10", "--counters=all", "--json=-")
     result = json.loads(run.stdout)

@@ -123,6 +123,10 @@ bool at_judge_error(cudaError_t code, at_verdict *verdict)
     case cudaErrorNotSupported:
     case cudaErrorNoKernelImageForDevice:
     case cudaErrorInvalidKernelImage:
+    case cudaErrorInvalidPtx:
+    case cudaErrorUnsupportedPtxVersion:
+    case cudaErrorSharedObjectSymbolNotFound:
+    case cudaErrorSharedObjectInitFailed:
     case cudaErrorSymbolNotFound:
         at_verdict_set(verdict, AT_CONFIG_LAUNCH_FAILED, "%s (%s)", cudaGetErrorString(code),
                        cudaGetErrorName(code));

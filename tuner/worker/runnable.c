@@ -52,6 +52,16 @@ static uint32_t attribute(const at_stream *stream, CUfunction kernel, CUfunction
     return (uint32_t)value;
 }
 
+/* The spec's, or else what the kernel declares with __cluster_dims__. */
+static uint64_t cluster_blocks(const at_stream *stream, const at_launch *launch, CUfunction kernel)
+{
+    const uint64_t declared[3] = {
+        attribute(stream, kernel, CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH),
+        attribute(stream, kernel, CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT),
+        attribute(stream, kernel, CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH)};
+    return AT_MAX(volume(launch->cluster), volume(declared));
+}
+
 static cudaError_t vet(const at_stream *stream, const at_launch *launch, CUfunction kernel,
                        at_resources *resources, at_verdict *verdict)
 {
@@ -84,7 +94,7 @@ static cudaError_t vet(const at_stream *stream, const at_launch *launch, CUfunct
         AT_CUDA_TRY(driver->cuFuncSetAttribute(
             kernel, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, (int)dynamic_bytes));
     }
-    if (volume(launch->cluster) > LARGEST_PORTABLE_CLUSTER) {
+    if (cluster_blocks(stream, launch, kernel) > LARGEST_PORTABLE_CLUSTER) {
         AT_CUDA_TRY(driver->cuFuncSetAttribute(
             kernel, CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED, 1));
     }
@@ -162,7 +172,7 @@ cudaError_t at_runnable_set_symbols(const at_runnable *runnable, at_stream *stre
     for (size_t i = 0; i < plan->symbol_count && code == cudaSuccess; i++) {
         const at_symbol *symbol = &plan->symbols[i];
         void *target = address_of(runnable->symbols[i]);
-        /* A small copy from the host is staged at once, so it does not wait for the gate. */
+        /* A copy of up to 64 KB from the host is staged at once, and does not wait for the gate. */
         code =
             symbol->is_buffer
                 ? cudaMemcpyAsync(target, buffers->slots[symbol->buffer].view.data,
