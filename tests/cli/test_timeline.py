@@ -1,10 +1,9 @@
 """The timeline that AUTOTUNE_TRACE names, and the head start in compiling that it shows."""
 
-import json
-
 import pytest
 from program import wait_until
 from scripted import rule, winner
+from timeline import spans
 
 
 @pytest.fixture
@@ -15,11 +14,6 @@ def timeline(gpu, monkeypatch):
     own = {"AUTOTUNE_TRACE": str(path), "AUTOTUNE_CACHE_DIR": str(path.with_name("empty"))}
     monkeypatch.setattr(gpu, "environment", lambda rules: {**usual(rules), **own})
     return path
-
-
-def spans(path, name):
-    events = json.loads(path.read_text().rstrip(",\n") + "]")
-    return [(e["ts"], e["ts"] + e["dur"]) for e in events if e["name"] == name]
 
 
 def test_a_run_encloses_its_compilations_and_the_release_of_its_worker(gpu, timeline):
