@@ -52,7 +52,7 @@ find_toolkit() {
     done
     PATH=$PATH:/usr/local/cuda/bin
     command -v nvcc >/dev/null ||
-        fail "the CUDA toolkit (12.6 or later) was not found. Add NVIDIA's repository as
+        fail "the CUDA toolkit (12.6.2 or later) was not found. Add NVIDIA's repository as
 https://developer.nvidia.com/cuda-downloads shows, then run: apt-get install cuda-toolkit
 If it is installed already, set CUDA_HOME to its directory. No GPU or driver is needed to build."
 }
