@@ -39,7 +39,8 @@ function(_autotune_prepare target directory program)
   set(kernels "$<TARGET_PROPERTY:${target},AUTOTUNE_KERNELS>")
   set(include_dirs "$<TARGET_PROPERTY:${target},INCLUDE_DIRECTORIES>")
   set(definitions "$<TARGET_PROPERTY:${target},COMPILE_DEFINITIONS>")
-  foreach(variable toolkit host_compiler flag_text compile_options standard features gpus)
+  foreach(variable toolkit host_compiler flag_text compile_options standard cxx_standard features
+                   known_features gpus)
     set(${variable} "")
   endforeach()
   if(CMAKE_CUDA_COMPILER_ID STREQUAL "NVIDIA")
@@ -52,7 +53,9 @@ function(_autotune_prepare target directory program)
     string(APPEND flag_text " $<TARGET_GENEX_EVAL:${target},$<TARGET_PROPERTY:COMPILE_FLAGS>>")
     set(compile_options "$<TARGET_PROPERTY:${target},COMPILE_OPTIONS>")
     set(standard "$<TARGET_PROPERTY:${target},CUDA_STANDARD>")
+    set(cxx_standard "$<TARGET_PROPERTY:${target},CXX_STANDARD>")
     set(features "$<TARGET_PROPERTY:${target},COMPILE_FEATURES>")
+    set(known_features "${CMAKE_CUDA_COMPILE_FEATURES}")
   endif()
   if(mode STREQUAL "auto")
     # Never read: a change to it is what makes the next build look at the GPU again.
@@ -61,7 +64,8 @@ function(_autotune_prepare target directory program)
   endif()
   _autotune_write_settings(${target} "${directory}/target.cmake"
     program mode is_debug source_root build_root kernels include_dirs definitions
-    toolkit host_compiler flag_text compile_options standard features gpus)
+    toolkit host_compiler flag_text compile_options standard cxx_standard features
+    known_features gpus)
 
   target_include_directories(${target} PRIVATE "${directory}/include")
   foreach(action fresh verify)
@@ -126,6 +130,15 @@ function(_autotune_add_rules target directory name)
   add_dependencies(${target} ${target}_${name}_tuned)
 endfunction()
 
+# A target of its own, since Make would run a rule that several targets need once for each.
+function(_autotune_add_inputs target name)
+  set(inputs ${target}_${name}_inputs)
+  add_custom_target(${inputs} DEPENDS ${ARGN})
+  foreach(user ${name}_tuned autotune_fresh autotune_verify)
+    add_dependencies(${target}_${user} ${inputs})
+  endforeach()
+endfunction()
+
 function(autotune_add target)
   cmake_parse_arguments(PARSE_ARGV 1 arg "ALLOW_STALE" "SPEC;RESULTS;REPLAY"
                         "OPTIONS;TUNE_OPTIONS;IGNORE;DEPENDS")
@@ -182,4 +195,7 @@ function(autotune_add target)
     spec results working_directory tune_options first_user first_directory lock
     arg_OPTIONS arg_IGNORE arg_ALLOW_STALE)
   _autotune_add_rules(${target} "${directory}" ${name} "${program}" ${arg_DEPENDS})
+  if(arg_DEPENDS)
+    _autotune_add_inputs(${target} ${name} ${arg_DEPENDS})
+  endif()
 endfunction()

@@ -8,9 +8,14 @@ set(device_settings
   std ftz prec-div prec-sqrt fmad maxrregcount dopt Ofc Ofast-compile jtd jump-table-density
   ftemplate-depth default-stream Xptxas ptxas-options Xcicc)
 
-# Sets `words` to the target's flags, one word each, with the language standard first.
-macro(split_flags)
-  # A feature only raises the standard, which is C++17 unless the target sets it.
+# Sets `standard` as CMake does for nvcc. It stays empty where nvcc's own C++17 serves.
+macro(choose_standard)
+  # Without a standard of its own, CUDA has that of C++.
+  if(NOT standard)
+    list(APPEND features "cxx_std_${cxx_standard}")
+    list(TRANSFORM features REPLACE "^cxx_std_2" "cuda_std_2")
+  endif()
+  # A feature only raises the standard.
   foreach(feature IN LISTS features)
     if(feature MATCHES "^cuda_std_([12][0-9])$")
       if(standard LESS CMAKE_MATCH_1 OR (NOT standard AND CMAKE_MATCH_1 GREATER 17))
@@ -18,6 +23,15 @@ macro(split_flags)
       endif()
     endif()
   endforeach()
+  # One that nvcc lacks decays. Every supported nvcc has C++20, even where CMake does not know that.
+  if(standard GREATER 20 AND NOT "cuda_std_${standard}" IN_LIST known_features)
+    set(standard 20)
+  endif()
+endmacro()
+
+# Sets `words` to the target's flags, one word each, with the language standard first.
+macro(split_flags)
+  choose_standard()
   separate_arguments(words UNIX_COMMAND "${flag_text}")
   if(standard)
     list(PREPEND words -std=c++${standard})
@@ -72,6 +86,16 @@ macro(sort_flags)
   endwhile()
 endmacro()
 
+# Sets `portable` to `text` with a dot for the directory `root`. /src is not in /usr/src or /src2.
+function(replace_root root text)
+  string(REGEX REPLACE "[^A-Za-z0-9_]" "\\\\\\0" root "${root}")
+  set(pattern "([^A-Za-z0-9_.+/-](-[A-Za-z]+|//)?)${root}([^A-Za-z0-9_.+-]|$)")
+  while(text MATCHES "${pattern}")
+    string(REGEX REPLACE "${pattern}" "\\1.\\3" text "${text}")
+  endwhile()
+  set(portable "${text}" PARENT_SCOPE)
+endfunction()
+
 # From the variables of target.cmake and kernel.cmake, sets `fingerprinted` and `includes`, both
 # lists of autotune's options, and `host_compiler` and `machine_flags`.
 function(translate_settings)
@@ -91,7 +115,7 @@ function(translate_settings)
   set(roots "${build_root}" "${source_root}")
   list(SORT roots ORDER DESCENDING)
   foreach(root IN LISTS roots)
-    string(REPLACE "${root}" "." portable "${flags}")
+    replace_root("${root}" "${flags}")
     if(NOT portable STREQUAL flags)
       set(flags "${portable}")
       list(APPEND include_dirs "${root}")

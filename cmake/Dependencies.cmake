@@ -39,9 +39,27 @@ function(autotune_find_library name header package)
     INTERFACE_INCLUDE_DIRECTORIES "${AUTOTUNE_${name}_INCLUDE_DIR}")
 endfunction()
 
+# Reads the version from the header's macros PREFIX_MAJOR_VERSION or PREFIX_VERSION_MAJOR, and MINOR.
+function(autotune_require_version name header prefix oldest)
+  set(path "${AUTOTUNE_${name}_INCLUDE_DIR}/${header}")
+  file(STRINGS "${path}" lines REGEX "^#define +${prefix}_[A-Z_]*M(AJ|IN)OR[A-Z_]* +[0-9]+")
+  string(REGEX MATCHALL "[0-9]+" numbers "${lines}")
+  list(JOIN numbers . version)
+  if(version VERSION_LESS oldest)
+    message(FATAL_ERROR
+      "autotune needs ${name} ${oldest} or later, and ${path} is of version '${version}'. Install "
+      "a newer one, and name its prefix in CMAKE_PREFIX_PATH in a fresh build directory.")
+  endif()
+endfunction()
+
 autotune_find_library(gslcblas gsl/gsl_cblas.h libgsl-dev)
 autotune_find_library(gsl gsl/gsl_rng.h libgsl-dev)
 autotune_find_library(yaml yaml.h libyaml-dev)
 autotune_find_library(jansson jansson.h libjansson-dev)
 autotune_find_library(xxhash xxhash.h libxxhash-dev)
 target_link_libraries(autotune::gsl INTERFACE autotune::gslcblas m)
+
+autotune_require_version(gsl gsl/gsl_version.h GSL 2.5)
+autotune_require_version(jansson jansson.h JANSSON 2.11)
+# Stored results and captures hold XXH3's hashes, which changed until this version.
+autotune_require_version(xxhash xxhash.h XXH 0.8)

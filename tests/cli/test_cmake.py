@@ -53,8 +53,8 @@ def pick(project):
     return run(project.binary / "app")
 
 
-def stored(project):
-    (path,) = project.source.glob("tuning/scale/*.json")
+def stored(project, folder="tuning"):
+    (path,) = project.source.glob(f"{folder}/scale/*.json")
     return json.loads(path.read_text())
 
 
@@ -300,6 +300,70 @@ def test_a_cuda_targets_settings_arrive_and_the_result_stays_current_elsewhere(m
     assert pick(there) == TUNED
     there.configure("-DCMAKE_CUDA_FLAGS=-maxrregcount=32")
     assert "the flags changed" in there.build(succeeds=False)
+
+
+def test_the_language_standard_is_the_one_that_cmake_gives_nvcc(make):
+    cases = {
+        "inherited": ("set_target_properties(@ PROPERTIES CXX_STANDARD 20)", ["-std=c++20"]),
+        "feature": ("target_compile_features(@ PRIVATE cxx_std_20)", ["-std=c++20"]),
+        "usual": ("set_target_properties(@ PROPERTIES CXX_STANDARD 17)", []),
+        "ancient": ("set_target_properties(@ PROPERTIES CXX_STANDARD 98)", []),
+        "decayed": ("set_target_properties(@ PROPERTIES CUDA_STANDARD 23)", ["-std=c++20"]),
+        "own": (
+            "set_target_properties(@ PROPERTIES CXX_STANDARD 20 CUDA_STANDARD 14)",
+            ["-std=c++14"],
+        ),
+    }
+    add = "add_executable(@ main.c)\nautotune_add(@ SPEC scale.yaml RESULTS @ REPLAY scale.csv)\n"
+    lines = [(add + line).replace("@", name) for name, (line, _) in cases.items()]
+    project = make(*lines, languages="C CUDA")
+    project.configure("-GNinja")
+    project.build("--target", *cases)
+    for name, (_, standard) in cases.items():
+        assert stored(project, name)["fingerprint"]["flags"] == ["-DNDEBUG", *standard], name
+
+
+def test_only_whole_paths_in_a_definition_become_relative(make):
+    paths = 'A="@/a.h" B="@-old/b.h" C="/mirror@/c.h" D=@'
+    definitions = " ".join(f"[[{each}]]" for each in paths.split())
+    line = f"target_compile_definitions(app PRIVATE {definitions})"
+    project = make(REPLAY, name="c++ (nöw)")
+    append(project.source / "CMakeLists.txt", line.replace("@", str(project.source)))
+    project.configure("-GNinja")
+    project.build()
+    assert stored(project)["fingerprint"]["flags"] == [
+        '-DA="./a.h"',
+        f'-DB="{project.source}-old/b.h"',
+        f'-DC="/mirror{project.source}/c.h"',
+        "-DD=.",
+    ]
+
+
+@generators
+def test_tuning_afresh_builds_what_the_kernel_depends_on_first(make, generator):
+    project = make(
+        "add_custom_command(OUTPUT copy.csv VERBATIM",
+        '  COMMAND "${CMAKE_COMMAND}" -E copy "${CMAKE_SOURCE_DIR}/scale.csv" copy.csv)',
+        "autotune_add(app SPEC scale.yaml RESULTS tuning",
+        '  REPLAY "${CMAKE_BINARY_DIR}/copy.csv" DEPENDS "${CMAKE_BINARY_DIR}/copy.csv")',
+    )
+    project.configure(generator)
+    for target in ("app_autotune_fresh", "app_autotune_verify", "app"):
+        project.build("--target", "clean")
+        project.build("--target", target)
+    assert pick(project) == TUNED
+    assert project.is_up_to_date()
+
+
+def test_a_linked_toolkits_headers_stay_out_of_the_result(make, gpu):
+    link = "find_package(CUDAToolkit)\ntarget_link_libraries(app PRIVATE CUDA::toolkit)"
+    project = make(link, ADD, languages="C CUDA")
+    append(project.source / "scale.cu", '#include <cuda_fp16.h>\n#include "scale_tuned.h"\n')
+    project.environment = {**project.environment, **gpu.environment([])}
+    project.configure("-GNinja")
+    project.build()
+    assert list(stored(project)["fingerprint"]["files"]) == ["scale.cu"]
+    assert project.is_up_to_date()
 
 
 @pytest.mark.parametrize(("example", "name"), [("cmake_app", "add"), ("cmake_variants", "reduce")])

@@ -7,7 +7,7 @@ import tarfile
 from pathlib import Path
 
 import pytest
-from project import installed_prefix, run
+from project import ROOT, installed_prefix, run
 
 BUILD = Path(os.environ["AUTOTUNE"]).resolve().parent
 FILES = [
@@ -68,6 +68,28 @@ def test_completion_offers_kernels_files_and_choices(prefix, spec, words, offere
     offers = complete(prefix, spec.parent, *words)
     assert set(offered) <= set(offers)
     assert all(offer.startswith(words[-1]) for offer in offers)
+
+
+@pytest.mark.parametrize(
+    ("library", "header", "macros", "version"),
+    [
+        ("gsl", "gsl/gsl_version.h", "GSL_{}_VERSION", "2.4"),
+        ("jansson", "jansson.h", "JANSSON_{}_VERSION", "2.9"),
+        ("xxhash", "xxhash.h", "XXH_VERSION_{}", "0.7"),
+    ],
+)
+def test_a_library_that_is_too_old_is_named(tmp_path, library, header, macros, version):
+    (tmp_path / "gsl").mkdir()
+    parts = zip(("MAJOR", "MINOR"), version.split("."), strict=True)
+    (tmp_path / header).write_text("".join(f"#define {macros.format(k)}  {n}\n" for k, n in parts))
+    old = f"-DAUTOTUNE_{library}_INCLUDE_DIR={tmp_path}"
+    log = " ".join(run("cmake", "-S", ROOT, "-B", tmp_path / "build", old, succeeds=False).split())
+    assert f"needs {library} " in log and f"version '{version}'" in log
+
+
+def test_a_unity_build_leaves_the_programs_files_apart(tmp_path):
+    run("cmake", "-S", ROOT, "-B", tmp_path, "-DCMAKE_UNITY_BUILD=ON")
+    assert not list(tmp_path.rglob("unity_*.c"))
 
 
 @needs("groff")
