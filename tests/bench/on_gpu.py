@@ -11,13 +11,13 @@ import ceilings
 import costs
 import peer
 import regret
-import shares
+import split
 import tuning
 from harness import Bench
 
 PARTS = {
     "speed": tuning.speed,
-    "shares": shares.ours,
+    "split": split.ours,
     "memory": tuning.memory,
     "reuse": costs.reuse,
     "growth": costs.growth,

@@ -63,4 +63,6 @@ def ours(bench):
         percent = 100 / sum(means_ms.values())
         bench.report("  our share", percent * means_ms["ours"], "%", 10)
         waiting_ms = means_ms["ours"] + means_ms["release"]
-        bench.report("  with the driver's release of the context", percent * waiting_ms, "%", 10)
+        bench.report(
+            "  with the driver's release of the context counted as ours", percent * waiting_ms, "%"
+        )
