@@ -194,6 +194,16 @@ def test_specs_and_targets_combine_freely(make, generator):
     assert project.is_up_to_date()
 
 
+@pytest.mark.parametrize("line", ['"name": "other"', "name:\tother", "name: &anchor other"])
+def test_the_header_has_the_specs_name_however_that_is_written(make, line):
+    project = make(ADD)
+    append(project.source / "scale.yaml", line)
+    (project.source / "main.c").write_text(MAIN.replace("scale", "other"))
+    project.configure("-GNinja")
+    project.build()
+    assert pick(project) == DEFAULT
+
+
 def test_targets_that_compile_differently_cannot_share_results(make):
     project = make(
         REPLAY,
