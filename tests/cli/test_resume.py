@@ -1,6 +1,7 @@
 """Nothing is lost: partial results, the journal, and taking turns on a GPU."""
 
 import json
+import os
 import signal
 
 import pytest
@@ -118,6 +119,17 @@ def test_a_changed_source_drops_the_journal(gpu, tmp_path, name):
     gpu.stop(signal.SIGINT, rules=[rule("hang", "check", 128)])
     gpu.edit("2", "2.0f", name)
     assert "resuming" not in gpu.run("--counters", "off").stderr
+    assert len(gpu.launched("check")) == 3
+
+
+def test_a_changed_header_drops_the_journal_whatever_its_path_is_made_of(gpu, tmp_path):
+    header = tmp_path / os.fsdecode(b"caf\xe9") / "factor.h"
+    header.parent.mkdir()
+    header.write_text("#define FACTOR 2\n")
+    gpu.edit("__global__", '#include "factor.h"\n__global__', "scale.cu")
+    gpu.stop(signal.SIGINT, "-I", header.parent, rules=[rule("hang", "check", 128)])
+    header.write_text("#define FACTOR 3\n")
+    gpu.tune("-I", header.parent)
     assert len(gpu.launched("check")) == 3
 
 

@@ -9,7 +9,6 @@
 #include <sys/stat.h>
 
 #include "base/clock.h"
-#include "base/file.h"
 #include "tuner/engine/run.h"
 #include "tuner/results/json.h"
 
@@ -37,16 +36,14 @@ static at_hash journal_name(const at_job *job, const at_result *result)
 /* Of the contents; for a large data file, of its size and the time of its last change. */
 static at_hash hash_file(const char *path)
 {
-    at_text text = {0};
-    at_error ignored;
     struct stat info = {0};
-    if (stat(path, &info) != 0 || info.st_size > LARGEST_HASHED_BYTES ||
-        at_file_read(path, LARGEST_HASHED_BYTES, &text, &ignored) != AT_OK) {
-        at_text_format(&text, "%lld %lld", (long long)info.st_size, (long long)info.st_mtime);
+    at_hash hash;
+    if (stat(path, &info) == 0 && info.st_size <= LARGEST_HASHED_BYTES &&
+        at_hash_file(path, &hash)) {
+        return hash;
     }
-    const at_hash hash = at_hash_bytes(text.data, text.length);
-    free(text.data);
-    return hash;
+    const int64_t marks[] = {info.st_size, info.st_mtime};
+    return at_hash_bytes(marks, sizeof marks);
 }
 
 void at_save_journal_if_long(const at_run *run)
@@ -65,8 +62,10 @@ static void remember(const at_run *run, json_t *record)
 void at_remember_file(const at_run *run, const char *path, bool is_source)
 {
     if (run->journal) {
-        remember(run, json_pack("{s:s, s:s, s:b}", "file", path, "hash", hash_file(path).hex,
-                                "source", is_source));
+        json_t *record = json_pack("{s:s, s:s, s:b}", "file", path, "hash", hash_file(path).hex,
+                                   "source", is_source);
+        /* JSON cannot hold a path that is not UTF-8, so that file always counts as changed. */
+        remember(run, record ? record : json_pack("{s:s, s:s}", "file", "", "hash", ""));
     }
 }
 
