@@ -68,6 +68,15 @@ def test_the_budget_is_for_all_shards_together(autotune, strategy):
     assert (len(size["configs"]), size["strategy"]) == (11, strategy)
 
 
+def test_the_occupancy_api_costs_no_shard_a_try(gpu):
+    command = ("sumMatrix", "--results=tuning", "--budget=13", "--counters=off")
+    for shard in ("0/4", "1/4", "2/4", "3/4"):
+        gpu.program(*command, "--shard", shard, env=gpu.environment([]))
+    size = gpu.program.tune(*command, env=gpu.environment([]))["results"][0]
+    assert len([config for config in size["configs"] if not config.get("suggestion")]) >= 12
+    assert len(size["configs"]) <= 14 and any(c.get("suggestion") for c in size["configs"])
+
+
 def test_a_stored_pick_costs_the_budget_once_and_not_in_every_shard(autotune):
     autotune(*COMMAND)
     for shard in ("0/4", "1/4", "2/4", "3/4", "off"):

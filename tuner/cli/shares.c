@@ -74,6 +74,7 @@ static at_status share_out(const at_bench *bench, at_shard shard, at_arena *aren
     job->problems = problems;
     job->budget = divide_budget(job, shard, shares);
     job->counters = AT_COUNTERS_OFF;
+    job->without_suggestion = true;
     return AT_OK;
 }
 

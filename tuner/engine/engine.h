@@ -63,6 +63,7 @@ typedef struct {
     uint32_t seed;
     bool seed_given; /* otherwise a resumed run goes on with its journal's seed */
     bool warm_cache;
+    bool without_suggestion; /* the occupancy API's block is no baseline */
     at_counters_mode counters;
     bool fresh; /* start again even if there is a journal */
 

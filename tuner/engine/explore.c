@@ -135,16 +135,18 @@ static at_status check_next(exploration *self, at_error *error)
     return screen_if_due(self, error);
 }
 
+/* A captured kernel may be unsafe at any shape that its conditions leave out. */
+static bool wants_suggestion(const at_job *job)
+{
+    return job->spec && !job->spec->captured && job->spec->supplied_block_dimensions > 0 &&
+           !job->without_suggestion;
+}
+
 /* The occupancy API's block size, in x, with the other parameters as in the first entry. */
 static void add_suggestion(exploration *self)
 {
     at_tuning *tuning = self->tuning;
     const at_spec *spec = tuning->run->job->spec;
-    /* A captured kernel may be unsafe at any shape that its conditions leave out. */
-    if (!spec || spec->captured || spec->supplied_block_dimensions == 0 ||
-        tuning->suggested_threads == 0) {
-        return;
-    }
     const size_t block_x = spec->parameter_count - spec->supplied_block_dimensions;
     for (size_t i = 0; i < spec->parameter_count; i++) {
         self->params[i] = i < block_x ? tuning->entries.items[0]->config.params[i]
@@ -170,9 +172,7 @@ static at_status add_first_entries(exploration *self, at_error *error)
     }
     self->promised = tuning->entries.count;
     /* With a budget, the suggestion gets its place first. */
-    const bool suggests =
-        job->spec && !job->spec->captured && job->spec->supplied_block_dimensions > 0;
-    if (!suggests || tuning->search.budget == 0 || tuning->entries.count == 0) {
+    if (!wants_suggestion(job) || tuning->search.budget == 0 || tuning->entries.count == 0) {
         AT_TRY(at_guide_advance(&self->guide, 0, error));
     }
     return AT_OK;
@@ -188,7 +188,7 @@ static at_status explore(exploration *self, at_error *error)
     AT_TRY(at_tuning_add_reference(tuning, tuning->entries.items[0]->config.params, error));
     AT_TRY(at_tuning_begin(tuning, error));
     AT_TRY(at_captured_reproduce(tuning, error));
-    bool suggested = false;
+    bool suggests = wants_suggestion(tuning->run->job);
     while (self->checked < tuning->entries.count) {
         if (is_time_up(self)) {
             /* Without a budget, this is how a search that learns is meant to end. */
@@ -197,9 +197,9 @@ static at_status explore(exploration *self, at_error *error)
         }
         const size_t checked = self->checked;
         AT_TRY(check_next(self, error));
-        if (!suggested && tuning->suggested_threads > 0) {
+        if (suggests && tuning->suggested_threads > 0) {
             add_suggestion(self);
-            suggested = true;
+            suggests = false;
         }
         if (self->checked > checked) {
             AT_TRY(at_guide_advance(&self->guide, self->checked, error));
