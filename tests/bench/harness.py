@@ -31,7 +31,13 @@ class Bench:
         """Returns a whole process's time in seconds, and the JSON that it printed."""
         cache = tempfile.mkdtemp(dir=self.directory) if cold else f"{self.directory}/cache"
         caches = {
-            name: cache for name in ("AUTOTUNE_CACHE_DIR", "CUPY_CACHE_DIR", "CUDA_CACHE_PATH")
+            name: cache
+            for name in (
+                "AUTOTUNE_CACHE_DIR",
+                "CUPY_CACHE_DIR",
+                "PYCUDA_CACHE_DIR",
+                "CUDA_CACHE_PATH",
+            )
         }
         start = time.perf_counter()
         done = subprocess.run(command, env={**os.environ, **caches}, capture_output=True, text=True)
