@@ -93,6 +93,17 @@ def test_those_beaten_by_a_finalist_that_fails_get_a_race_and_it_gets_no_second(
     assert configs_by("threads", result)[128]["status"] == "wrong_result"
 
 
+@pytest.mark.parametrize("best", [128, 256], ids=["stored pick", "default"])
+def test_a_baseline_that_fails_once_in_the_race_cannot_win_the_second(gpu, best):
+    gpu.times = {64: 110, 128: 125, 256: 125, best: 100}
+    stored = ("--results", "tuning", "--fresh")
+    gpu.tune(*stored)
+    gpu.run(*stored, "--counters", "off", "--shard", "0/1")
+    result = gpu.tune(*stored, rules=[rule("wrong_result", "sample", best, nth=2)])
+    assert winner(result) == 64
+    assert configs_by("threads", result)[best]["status"] == "wrong_result"
+
+
 def test_an_outputs_name_gets_the_model_on_one_gpu_too(gpu):
     gpu.gpus = "A 1 B 2"
     (gpu.program.directory / "Scripted_B").mkdir()

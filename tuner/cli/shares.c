@@ -119,8 +119,8 @@ static bool is_no_finalist(const void *context, const at_value *params)
     return !at_index_find(context, params, &number);
 }
 
-static at_status race(const at_bench *bench, const at_shards *shards, at_result **result,
-                      at_error *error)
+static at_status race(const at_bench *bench, const at_shards *shards, const at_result *attempt,
+                      at_result **result, at_error *error)
 {
     at_arena arena = {0};
     at_bench part = *bench;
@@ -137,6 +137,7 @@ static at_status race(const at_bench *bench, const at_shards *shards, at_result 
     job->problems = problems;
     job->strategy = &at_strategy_exhaustive;
     job->budget = 0;
+    job->attempt = attempt;
     /* The finalists may not be those of an interrupted race. */
     job->fresh = true;
     const at_status status = at_bench_tune(&part, result, error);
@@ -153,12 +154,13 @@ static at_status race(const at_bench *bench, const at_shards *shards, at_result 
 at_status at_shares_race(const at_bench *bench, at_shards *shards, at_result **result,
                          at_error *error)
 {
-    at_status status = race(bench, shards, result, error);
+    at_status status = race(bench, shards, NULL, result, error);
     /* When a shard's best fails on this GPU, those that it beat get a race after all. */
     while ((status == AT_OK || status == AT_NO_RESULT) &&
            at_shards_note_failures(shards, *result)) {
-        at_result_free(*result);
-        status = race(bench, shards, result, error);
+        at_result *attempt = *result;
+        status = race(bench, shards, attempt, result, error);
+        at_result_free(attempt);
     }
     at_result *raced = *result;
     if (!raced) {

@@ -53,6 +53,8 @@ typedef struct {
      * that learns starts from their picks and ties. */
     const at_result *const *earlier;
     size_t earlier_count;
+    /* An earlier attempt at this job, or NULL. What failed there has failed here too. */
+    const at_result *attempt;
 
     const at_strategy_type *strategy;
     size_t budget;       /* configurations per size; 0: see at_search_budget */
