@@ -21,5 +21,6 @@ at_channel_status at_channel_receive(int socket, uint32_t *kind, at_text *payloa
                                      double deadline_s);
 
 /* Stays awake for a moment, or until there is something to receive. The GPU idles between requests,
- * and waking a core takes longer than preparing the next one. */
-void at_channel_linger(int socket);
+ * and waking a core takes longer than preparing the next one. `shy_until_s` starts as 0, and
+ * remembers that other work wanted the core. */
+void at_channel_linger(int socket, double *shy_until_s);

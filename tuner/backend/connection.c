@@ -163,7 +163,7 @@ at_channel_status at_connection_ask(at_connection *connection, at_message_kind k
 
     uint32_t answer = AT_MESSAGE_PULSE;
     while (connection->status == AT_CHANNEL_OK && answer == AT_MESSAGE_PULSE) {
-        at_channel_linger(connection->socket);
+        at_channel_linger(connection->socket, &connection->shy_until_s);
         connection->status =
             at_channel_receive(connection->socket, &answer, &payload, at_now_s() + patience_s);
     }

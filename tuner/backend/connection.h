@@ -11,8 +11,9 @@ typedef struct {
     int socket;
     /* Once anything but OK, nothing more is sent, and asking gives this at once. */
     at_channel_status status;
-    bool unheard;   /* the worker was lost before the last request reached it */
-    char loss[128]; /* how the worker was lost: "was ended by signal 11 (Segmentation fault)" */
+    bool unheard;       /* the worker was lost before the last request reached it */
+    char loss[128];     /* how the worker was lost: "was ended by signal 11 (Segmentation fault)" */
+    double shy_until_s; /* for at_channel_linger */
 } at_connection;
 
 /* A failure to start shows as a loss when the worker is first asked. */

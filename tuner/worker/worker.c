@@ -127,9 +127,10 @@ int at_worker_main(int argc, char **argv)
     at_station station = {.device = argc > 2 ? (int)strtol(argv[2], NULL, 10) : 0};
     at_text payload = {0};
     uint32_t kind = 0;
+    double shy_until_s = 0;
     while (at_channel_receive(AT_WORKER_SOCKET, &kind, &payload, INFINITY) == AT_CHANNEL_OK &&
            handle(&station, (at_message_kind)kind, &payload)) {
-        at_channel_linger(AT_WORKER_SOCKET);
+        at_channel_linger(AT_WORKER_SOCKET, &shy_until_s);
     }
     /* The runtime's exit handlers would wait for a kernel that may never end. */
     _exit(0);
