@@ -65,6 +65,8 @@ def test_a_baseline_that_the_budget_has_no_room_for_is_still_in_the_space(autotu
     assert (winner(result), search_of(result)[2]) == (256, 1)
     assert winner(autotune.tune("--replay", "again.csv")) == 128
 
+    assert "suggestion over_budget" in autotune(*command, "--csv", "-").stdout
+
     tuned = autotune(*command, "--json", "result.json").stdout
     for text in tuned, autotune("report", "result.json").stdout:
         assert "the space" not in text and "(over the budget)" in text

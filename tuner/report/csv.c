@@ -75,7 +75,7 @@ static void add_row(at_text *csv, const at_result *result, const at_size_result 
     at_csv_add_values(csv, config->params, result->parameter_count);
     at_text_format(csv, "%s,%d,%d,", at_config_status_name(config->status), config == size->best,
                    config->tied);
-    at_csv_add_baseline(csv, config);
+    at_csv_add_baseline(csv, config, true);
     add_timing(csv, size, config);
     for (size_t i = 0; i < result->counter_count; i++) {
         if (!at_counter_is_diagnostic(result->counter_keys[i])) {

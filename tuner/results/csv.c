@@ -194,11 +194,12 @@ void at_csv_end_row(at_text *csv)
     csv->data[csv->length - 1] = '\n';
 }
 
-void at_csv_add_baseline(at_text *csv, const at_config_result *config)
+void at_csv_add_baseline(at_text *csv, const at_config_result *config, bool with_budget)
 {
-    char *words = at_format("%s%s%s", config->is_default ? " default" : "",
+    char *words = at_format("%s%s%s%s", config->is_default ? " default" : "",
                             config->is_suggestion ? " suggestion" : "",
-                            config->outside_space ? " outside_space" : "");
+                            config->outside_space ? " outside_space" : "",
+                            with_budget && config->over_budget ? " over_budget" : "");
     at_csv_add_text(csv, words + (words[0] == ' '));
     free(words);
 }

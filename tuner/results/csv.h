@@ -42,5 +42,6 @@ void at_csv_end_row(at_text *csv);
 /* Part of a cell that the caller quotes. */
 void at_csv_add_doubling_quotes(at_text *csv, const char *string);
 
-/* What the `baseline` column says of a configuration, such as "default outside_space". */
-void at_csv_add_baseline(at_text *csv, const at_config_result *config);
+/* What the `baseline` column says of a configuration, such as "default outside_space". A
+ * recording leaves the budget out, since its replay has one of its own. */
+void at_csv_add_baseline(at_text *csv, const at_config_result *config, bool with_budget);

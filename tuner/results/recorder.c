@@ -148,7 +148,7 @@ static void add_extra_cells(at_text *csv, const at_result *result, const at_conf
         at_csv_add_text(csv, config->status == AT_CONFIG_OK ? "" : config->reason);
     }
     if (extra.baselines) {
-        at_csv_add_baseline(csv, config);
+        at_csv_add_baseline(csv, config, false);
     }
     for (size_t i = 0; extra.counters && i < result->counter_count; i++) {
         at_csv_add_number(csv, at_config_counter(config, i));

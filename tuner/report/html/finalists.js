@@ -60,13 +60,16 @@ function drawFinalist(chart, config, position, [left, right], y) {
 // Why a gap can be negative.
 function fasterNotes(size, pick, rows) {
   const faster = rows.filter((config) => gapText(percentSlower(config, pick)).startsWith("−"));
-  const rivals = faster.filter((config) => !config.outside_space);
+  const rivals = faster.filter((config) => !config.outside_space && !config.over_budget);
   const why = isSettled(size)
     ? "whose time is from fresh samples taken after it was picked"
     : "since the race did not come to its end";
   return [
     rivals.length > 0 && `A rival can look faster than ★, ${why}.`,
-    rivals.length < faster.length && "A baseline outside the space cannot win, however fast.",
+    faster.some((config) => config.outside_space) &&
+      "A baseline outside the space cannot win, however fast.",
+    faster.some((config) => config.over_budget) &&
+      "A baseline over the budget cannot win, however fast.",
   ];
 }
 
