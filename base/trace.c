@@ -21,6 +21,12 @@ static const char *chosen_path(void)
     return path && path[0] ? path : NULL;
 }
 
+static bool is_timeline(int file)
+{
+    char head[sizeof OPENING] = "";
+    return pread(file, head, strlen(OPENING), 0) > 0 && strcmp(head, OPENING) == 0;
+}
+
 at_status at_trace_start(at_error *error)
 {
     const char *path = chosen_path();
@@ -28,20 +34,19 @@ at_status at_trace_start(at_error *error)
         return AT_OK;
     }
     const int file = open(path, O_RDWR | O_APPEND | O_CREAT | O_CLOEXEC, 0666);
-    char head[sizeof OPENING] = "";
-    ssize_t length = -1;
+    off_t length = -1;
     if (file >= 0) {
         /* The tasks of a parallel build start together, and only one may write the opening. */
         (void)flock(file, LOCK_EX);
-        length = pread(file, head, strlen(OPENING), 0);
+        length = lseek(file, 0, SEEK_END);
     }
     at_status status = AT_OK;
     if (length < 0 || (length == 0 && !at_write_all(file, OPENING, strlen(OPENING)))) {
         status = at_fail(error, AT_BAD_INPUT,
                          "cannot write the timeline to '%s': %s; set " VARIABLE
-                         " to a file that you may write, or unset it",
+                         " to a regular file that you may write, or unset it",
                          path, strerror(errno));
-    } else if (length > 0 && strcmp(head, OPENING) != 0) {
+    } else if (length > 0 && !is_timeline(file)) {
         status =
             at_fail(error, AT_BAD_INPUT,
                     "'%s' is not a timeline; set " VARIABLE " to a new file, or unset it", path);
@@ -55,7 +60,7 @@ at_status at_trace_start(at_error *error)
 void at_trace_spans(const char *name, const at_period *spans, size_t count)
 {
     const char *path = chosen_path();
-    const int file = path && count > 0 ? open(path, O_WRONLY | O_APPEND | O_CLOEXEC) : -1;
+    const int file = path && count > 0 ? open(path, O_RDWR | O_APPEND | O_CLOEXEC) : -1;
     if (file < 0) {
         return;
     }
@@ -69,7 +74,10 @@ void at_trace_spans(const char *name, const at_period *spans, size_t count)
             name, process, thread, 1e6 * spans[i].start_s,
             1e6 * (spans[i].end_s - spans[i].start_s));
     }
-    (void)at_write_all(file, text.data, text.length);
+    /* An output of the same name may have replaced it. */
+    if (is_timeline(file)) {
+        (void)at_write_all(file, text.data, text.length);
+    }
     close(file);
     free(text.data);
 }

@@ -55,14 +55,15 @@ def ours(bench):
         ("sumMatrix, filled cache", ["sumMatrix", off], False),
         ("sumMatrix at 1024²", [*square(1024), off], False),
         ("matrix product, empty cache", [ROOT / "examples/matmul/matmul.yaml", off], True),
-        ("sumMatrix, all counters", ["sumMatrix", "--counters=all"], False),
+        ("sumMatrix, with counters", ["sumMatrix"], False),
     ):
         runs = [traced(bench, arguments, cold) for _ in range(RUNS)]
         means_ms = {kind: 1000 * statistics.mean(run[kind] for run in runs) for kind in runs[0]}
         print(f"{what}, ms:", ", ".join(f"{kind} {ms:.0f}" for kind, ms in means_ms.items()))
         percent = 100 / sum(means_ms.values())
         bench.report("  our share", percent * means_ms["ours"], "%", 10)
-        waiting_ms = means_ms["ours"] + means_ms["release"]
+        libraries_ms = means_ms["release"] + means_ms["counters"]
+        with_libraries = percent * (means_ms["ours"] + libraries_ms)
         bench.report(
-            "  with the driver's release of the context counted as ours", percent * waiting_ms, "%"
+            "  with the context's release and CUPTI's time counted as ours", with_libraries, "%"
         )

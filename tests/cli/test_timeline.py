@@ -1,5 +1,11 @@
 """The timeline that AUTOTUNE_TRACE names, and the head start in compiling that it shows."""
 
+import fcntl
+import importlib
+import json
+import os
+from pathlib import Path
+
 import pytest
 from program import wait_until
 from scripted import rule, winner
@@ -69,3 +75,48 @@ def test_the_worker_guesses_only_when_the_last_gpu_is_unknown(gpu, timeline, not
 
 def test_a_worker_that_dies_while_it_guesses_means_no_gpu(gpu, timeline):
     assert "signal 9" in gpu.run(rules=[rule("die", "guess")], status=3).stderr
+
+
+def test_a_gpu_that_is_already_described_is_not_guessed(gpu, timeline):
+    hints = timeline.with_name("empty") / "hints"
+    hints.mkdir(parents=True)
+    (hints / "architecture").write_text("80\n")
+    gpu.tune("--results", "tuning")
+    assert len(spans(timeline, "compile")) == 2
+
+
+def test_an_edit_made_while_waiting_for_the_gpu_counts(gpu, timeline):
+    with timeline.with_name("autotune-GPU-scripted.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        with gpu.started() as process:
+            assert "waiting" in process.stderr.readline()
+            wait_until(lambda: len(spans(timeline, "compile")) == 2)
+            gpu.edit("2 *", "missing *", "scale.cu")
+            fcntl.flock(lock, fcntl.LOCK_UN)
+            assert "compile_failed" in process.communicate(timeout=60)[0]
+
+
+def test_an_output_that_replaces_the_timeline_stays_whole(gpu, timeline):
+    gpu.run("--counters", "off", "--json", timeline)
+    assert winner(json.loads(timeline.read_text())) == 128
+
+
+def test_a_pipe_is_refused_and_the_help_needs_no_timeline(gpu, timeline):
+    os.mkfifo(timeline)
+    assert "a regular file" in gpu.run(status=2).stderr
+    assert "--budget" in gpu.run("--help").stdout
+
+
+def test_the_benchmark_counts_overlapping_spans_once_and_the_rest_as_ours(monkeypatch):
+    monkeypatch.syspath_prepend(Path(__file__).parents[1] / "bench")
+    split = importlib.import_module("split")
+    seconds = [
+        ("run", 0, 10),
+        ("driver", 1, 2),
+        ("compile", 2, 3),
+        ("compile", 2, 1),
+        ("gpu", 4, 2),
+    ]
+    events = [{"name": name, "ts": 1e6 * ts, "dur": 1e6 * dur} for name, ts, dur in seconds]
+    parts = split.divide(json.dumps(events)[:-1] + ",\n", 11)
+    assert parts == {"context": 2, "GPU": 2, "compiling": 1, "counters": 0, "release": 0, "ours": 6}

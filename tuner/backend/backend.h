@@ -55,8 +55,9 @@ typedef struct {
 typedef struct {
     /* It runs code, so trials need modules. Otherwise its results are replayed. */
     bool compiles;
-    /* The likely compute capability, sooner than `describe` can tell; 0 when there is no guess, or
-     * once the device is described. May be NULL. */
+    /* The likely compute capability, sooner than `describe` can tell: the one given, unless that is
+     * 0. It is 0 when there is no guess, or no use for one since the device is described. May be
+     * NULL. */
     void (*guess)(void *state, int *major, int *minor);
     /* Cheap: creates no context. */
     at_status (*describe)(void *state, at_gpu *gpu, at_error *error);

@@ -24,6 +24,9 @@ typedef struct {
 static void guess(void *state, int *major, int *minor)
 {
     device_state *self = state;
+    if (self->device_count == 0 && *major > 0) {
+        return;
+    }
     at_exchange call = {.kind = AT_MESSAGE_GUESS};
     /* A worker that is lost now is still lost for `describe`, which reports it. */
     at_error ignored;

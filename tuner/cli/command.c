@@ -4,7 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/clock.h"
 #include "base/file.h"
+#include "base/trace.h"
 #include "tuner/cli/console.h"
 #include "tuner/cli/help.h"
 #include "tuner/cli/options.h"
@@ -54,6 +56,15 @@ static at_status reject_near_command(const char *word, at_error *error)
     return AT_OK;
 }
 
+static at_status run_traced(const at_command *command, const at_options *options, at_error *error)
+{
+    const double start_s = at_now_s();
+    AT_TRY(at_trace_start(error));
+    const at_status status = command->run(options, error);
+    at_trace_since("run", start_s);
+    return status;
+}
+
 at_status at_command_run(char *const *arguments, at_error *error)
 {
     const at_command *named = arguments[0] ? find_command(arguments[0]) : NULL;
@@ -68,7 +79,7 @@ at_status at_command_run(char *const *arguments, at_error *error)
     } else if (status == AT_OK && options.version) {
         status = at_print("autotune " AT_VERSION "\n", error);
     } else if (status == AT_OK) {
-        status = command->run(&options, error);
+        status = run_traced(command, &options, error);
     }
     if (status == AT_NO_GPU && command->bit & AT_COMMANDS_MEASURING && !options.replay) {
         status = at_fail(error, status, "%s\nWithout a GPU, --replay FILE tunes from a recording.",

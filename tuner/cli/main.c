@@ -6,9 +6,7 @@
 
 #include <gsl/gsl_errno.h>
 
-#include "base/clock.h"
 #include "base/interrupt.h"
-#include "base/trace.h"
 #include "tuner/backend/gpu_backend.h"
 #include "tuner/cli/command.h"
 #include "tuner/cli/console.h"
@@ -36,11 +34,7 @@ static at_status run(char *const *arguments, at_error *error)
     if (arguments[0] && strcmp(arguments[0], AT_COMPLETION_ARGUMENT) == 0) {
         return at_print_and_free(at_completion(), error);
     }
-    const double start_s = at_now_s();
-    AT_TRY(at_trace_start(error));
-    const at_status status = at_command_run(arguments, error);
-    at_trace_since("run", start_s);
-    return status;
+    return at_command_run(arguments, error);
 }
 
 int main(int argc, char **argv)

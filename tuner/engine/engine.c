@@ -8,13 +8,13 @@
 #include "tuner/backend/turn.h"
 #include "tuner/engine/guide.h"
 
-static at_status take_turn(const at_run *run, at_error *error)
+static at_status take_turn(at_run *run, at_error *error)
 {
     const at_backend backend = run->backend;
     const at_observer *observer = &run->job->observer;
-    for (bool told = false; backend.type->claim && !backend.type->claim(backend.state);
-         told = true) {
-        if (!told && observer->notice) {
+    bool waited = false;
+    for (; backend.type->claim && !backend.type->claim(backend.state); waited = true) {
+        if (!waited && observer->notice) {
             observer->notice(observer->context, AT_TURN_NOTICE);
         }
         if (observer->progress) {
@@ -22,6 +22,11 @@ static at_status take_turn(const at_run *run, at_error *error)
                                &(at_progress){.stage = AT_STAGE_WAITING, .best_us = NAN});
         }
         AT_TRY(at_turn_wait(error));
+    }
+    if (waited) {
+        /* The source may have been edited since the head start. */
+        at_pool_free(run->pool);
+        run->pool = at_pool_create(&(at_pool_options){0});
     }
     return backend.type->wake ? backend.type->wake(backend.state, error) : AT_OK;
 }

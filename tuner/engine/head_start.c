@@ -30,9 +30,8 @@ static at_gpu guess_gpu(at_backend backend)
     if (arch > 0 && arch <= HIGHEST_ARCH) {
         gpu.major = (int)(arch / 10);
         gpu.minor = (int)(arch % 10);
-    } else {
-        backend.type->guess(backend.state, &gpu.major, &gpu.minor);
     }
+    backend.type->guess(backend.state, &gpu.major, &gpu.minor);
     return gpu;
 }
 
