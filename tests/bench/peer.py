@@ -17,13 +17,15 @@ def is_installed(module):
         return False
 
 
-def run_peer(bench, work, result):
+def run_peer(bench, work, result, without=None):
     """For each backend: its label, its whole time with empty caches, and its outcome. The space is
     that of our `result`."""
     configs = result["results"][0]["configs"]
     assert {config["status"] for config in configs} == {"ok"}
     space = {name: sorted({c["params"][name] for c in configs}) for name in configs[0]["params"]}
-    backends = [name for name, module in MODULES.items() if is_installed(module)]
+    backends = [
+        name for name, module in MODULES.items() if name != without and is_installed(module)
+    ]
     if not is_installed("kernel_tuner") or not backends:
         raise RuntimeError("this part needs: pip install kernel-tuner cuda-python")
     runs = []

@@ -55,7 +55,8 @@ def small(bench):
     ours, result = our_regret(bench, 1024, 3000)
     truth = long_measurement(bench, 1024, "warm", 3000, result)
     theirs = []
-    for label, _, outcome in peer.run_peer(bench, "picks", result):
+    # With PyCUDA it runs nvcc for every shape of every run, and 20 runs take too long.
+    for label, _, outcome in peer.run_peer(bench, "picks", result, without="pycuda"):
         theirs.append(statistics.mean(regrets_percent(truth, outcome["picks"])))
         bench.report(f"  {label}, warm cache", theirs[-1], "%")
     bench.report("  ours less its better one", ours - min(theirs), "pt", at_most=0)
