@@ -31,7 +31,13 @@ def run_peer(bench, work, result, without=None):
     runs = []
     for backend in backends:
         command = [sys.executable, HERE / "kernel_tuner_run.py", work, backend, json.dumps(space)]
-        seconds, outcome = bench.timed(command, cold=True)
+        try:
+            seconds, outcome = bench.timed(command, cold=True)
+        except RuntimeError as failure:
+            # The other backends are still worth comparing with, but the better one is in doubt.
+            print(f"  Kernel Tuner FAILED with {backend}: {str(failure).strip().splitlines()[-1]}")
+            bench.missed = True
+            continue
         assert outcome["count"] == len(configs)
         runs.append((f"Kernel Tuner {outcome['version']}, {backend}", seconds, outcome))
     return runs
