@@ -4,7 +4,7 @@ find_package(Threads REQUIRED)
 find_package(CUDAToolkit 12.6)
 if(NOT CUDAToolkit_FOUND)
   message(FATAL_ERROR
-    "autotune needs the CUDA toolkit, 12.6 or later (a GPU is not needed to build). Install it from "
+    "autotune needs the CUDA toolkit, 12.6.2 or later (a GPU is not needed to build). Install it from "
     "https://developer.nvidia.com/cuda-downloads, or say where it is with -DCUDAToolkit_ROOT=DIR.")
 endif()
 
@@ -14,7 +14,8 @@ find_path(AUTOTUNE_CUPTI_INCLUDE_DIR cupti_range_profiler.h
 mark_as_advanced(AUTOTUNE_CUPTI_INCLUDE_DIR)
 if(NOT AUTOTUNE_CUPTI_INCLUDE_DIR)
   message(FATAL_ERROR
-    "autotune needs CUPTI's headers, which are part of the CUDA toolkit. From NVIDIA's repository: "
+    "autotune needs CUPTI's headers, which are part of the CUDA toolkit from 12.6.2 on. "
+    "From NVIDIA's repository: "
     "apt-get install cuda-cupti-dev-${CUDAToolkit_VERSION_MAJOR}-${CUDAToolkit_VERSION_MINOR}")
 endif()
 
