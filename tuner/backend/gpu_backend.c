@@ -24,17 +24,16 @@ typedef struct {
 static void guess(void *state, int *major, int *minor)
 {
     device_state *self = state;
-    if (self->device_count == 0 && *major > 0) {
-        return;
-    }
-    at_exchange call = {.kind = AT_MESSAGE_GUESS};
-    /* A worker that is lost now is still lost for `describe`, which reports it. */
-    at_error ignored;
-    if (self->device_count == 0) {
+    if (self->device_count > 0) {
+        *major = *minor = 0;
+    } else if (*major == 0) {
+        at_exchange call = {.kind = AT_MESSAGE_GUESS};
+        /* A worker that is lost now is still lost for `describe`, which reports it. */
+        at_error ignored;
         at_client_ask_without_blame(&self->client, &call, &ignored);
+        *major = call.reply.gpu.major;
+        *minor = call.reply.gpu.minor;
     }
-    *major = call.reply.gpu.major;
-    *minor = call.reply.gpu.minor;
 }
 
 static at_status describe(void *state, at_gpu *gpu, at_error *error)
