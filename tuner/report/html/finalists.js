@@ -3,12 +3,15 @@
 const MOST_TIES = 12;
 const USUAL_FINALISTS = 9;
 
+// It may win, unlike a baseline that was only measured for comparison.
+function contends(config) {
+  return !config.outside_space && !config.over_budget;
+}
+
 function chooseFinalists({ size, pick }) {
   const timed = size.configs.filter(isTimed);
   const ties = timed.filter((config) => config.tied || config.pick);
-  const rivals = timed.filter(
-    (config) => !ties.includes(config) && !config.outside_space && !config.over_budget,
-  );
+  const rivals = timed.filter((config) => !ties.includes(config) && contends(config));
   const leaders = new Set([
     pick,
     ...ties.slice(0, MOST_TIES),
@@ -60,7 +63,7 @@ function drawFinalist(chart, config, position, [left, right], y) {
 // Why a gap can be negative.
 function fasterNotes(size, pick, rows) {
   const faster = rows.filter((config) => gapText(percentSlower(config, pick)).startsWith("−"));
-  const rivals = faster.filter((config) => !config.outside_space && !config.over_budget);
+  const rivals = faster.filter(contends);
   const why = isSettled(size)
     ? "whose time is from fresh samples taken after it was picked"
     : "since the race did not come to its end";
