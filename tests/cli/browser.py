@@ -90,19 +90,31 @@ class Browser:
     def choose(self, selector, text):
         Select(self.find(selector)).select_by_visible_text(text)
 
+    def settle(self):
+        """Scrolls and resizes reach the page with its next frame. Returns once it has seen them."""
+        self.driver.execute_async_script(
+            "requestAnimationFrame(() => requestAnimationFrame(arguments[0]))"
+        )
+
     def press(self, *keys):
         ActionChains(self.driver).send_keys(*keys).perform()
+        self.settle()
 
     def centre(self, selector):
-        """Scrolls to it, lets the page see that, and returns where it then is."""
-        return self.driver.execute_async_script(
-            """const [element, done] = arguments;
+        """Scrolls to it and returns where it then is."""
+        point = self.script(
+            """const [element] = arguments;
             element.scrollIntoView({block: "center"});
             const box = element.getBoundingClientRect();
-            requestAnimationFrame(() => requestAnimationFrame(() =>
-                done({x: box.x + box.width / 2, y: box.y + box.height / 2})));""",
+            return {x: box.x + box.width / 2, y: box.y + box.height / 2};""",
             self.find(selector),
         )
+        self.settle()
+        return point
+
+    def scroll_by(self, down_px):
+        self.script("scrollBy(0, arguments[0])", down_px)
+        self.settle()
 
     def hover(self, selector):
         self.command("Input.dispatchMouseEvent", type="mouseMoved", **self.centre(selector))

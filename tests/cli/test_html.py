@@ -197,7 +197,7 @@ def test_the_keyboard_reaches_every_configuration_of_every_chart(show, result):
     page = show(result)
     for back, forward in [(UP, DOWN)] * 2 + [(LEFT, RIGHT)] * 3:
         page.press(TAB)
-        assert wait_until(lambda: page.text("#tip strong")) == "64×3"
+        assert page.text("#tip strong") == "64×3"
         page.press(back * 5)
         seen = set()
         for _ in range(5):
@@ -208,6 +208,17 @@ def test_the_keyboard_reaches_every_configuration_of_every_chart(show, result):
     assert page.text("#tip strong") == "64×3"
     page.press(ESCAPE)
     assert page.text("#tip") == ""
+
+
+def test_scrolling_moves_the_tip_without_writing_it_again(show, result):
+    page = show(result)
+    page.press(TAB)
+    page.centre("svg:focus")
+    written = page.find("#tip strong")
+    top = page.find("#tip").get_property("offsetTop")
+    page.scroll_by(20)
+    assert page.find("#tip").get_property("offsetTop") == top - 20
+    assert page.find("#tip strong") == written
 
 
 def test_a_tap_shows_the_figures_on_the_screen_until_the_next(show, result):

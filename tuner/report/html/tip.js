@@ -3,6 +3,8 @@
 const REACH_PX = 28;
 const tip = byId("tip");
 const cursorsByChart = new WeakMap();
+// What the tip last pointed at: a chart, and a place in its pixels.
+let subject;
 
 // Rings the configuration in every chart that has it.
 function moveCursors(config) {
@@ -14,16 +16,18 @@ function hideTip() {
   moveCursors(undefined);
 }
 
-function placeTip(x, y) {
+function placeTip() {
+  const { chart, x, y } = subject;
   const [gap, edge] = [18, 8];
+  const box = chart.getBoundingClientRect();
   const { clientWidth, clientHeight } = document.documentElement;
   // At the left edge it takes its natural width.
   tip.style.left = "0";
   const { width, height } = tip.getBoundingClientRect();
   const beside = (at, length, room) =>
     Math.max(edge, at + gap + length + edge <= room ? at + gap : at - gap - length);
-  tip.style.left = `${beside(x, width, clientWidth)}px`;
-  tip.style.top = `${beside(y, height, clientHeight)}px`;
+  tip.style.left = `${beside(box.left + x, width, clientWidth)}px`;
+  tip.style.top = `${beside(box.top + y, height, clientHeight)}px`;
 }
 
 function showTip(view, chart, { config, note, x, y }) {
@@ -35,8 +39,8 @@ function showTip(view, chart, { config, note, x, y }) {
     element("pre", {}, config.reason ?? ""),
     element("p", { class: "quiet" }, note ?? ""));
   tip.hidden = false;
-  const box = chart.getBoundingClientRect();
-  placeTip(box.left + x, box.top + y);
+  subject = { chart, x, y };
+  placeTip();
   moveCursors(config);
 }
 
@@ -99,14 +103,13 @@ function makeExplorable(view, chart, targets) {
     event.preventDefault();
     show(event.key === "Home" ? home : targetAfter(targets, current, event.key));
   });
-  chart.addEventListener("scrolled", () => show(current));
 }
 
 addEventListener("keydown", (event) => event.key === "Escape" && hideTip());
 addEventListener("pointerdown", (event) => event.target.closest("svg") || hideTip());
-// Tabbing to a chart scrolls to it, and its tip must follow.
+// Tabbing to a chart scrolls to it, and its tip must follow. The text stays as it is, since a
+// screen reader would read it out again.
 addEventListener("scroll", () => {
-  const focused = document.querySelector("svg:focus-visible");
-  if (focused && !tip.hidden) focused.dispatchEvent(new Event("scrolled"));
+  if (!tip.hidden && subject.chart.matches(":focus-visible")) placeTip();
   else hideTip();
 });
