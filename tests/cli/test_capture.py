@@ -385,6 +385,17 @@ def test_no_other_shape_runs_unless_the_original_reproduces(autotune, gpu, folde
     assert set(gpu.launched("check", "sample")) == {256}
 
 
+def test_an_original_shape_that_failed_in_a_shard_keeps_its_failure(autotune, gpu, folder):
+    gpu.times = {256: 100, 128: 110}
+    command = (FOLDER, "--results=tuning", "--counters=off")
+    # Its first four samples show that it repeats its output.
+    fault = rule("wrong_result", "sample", 256, nth=7)
+    autotune(*command, "--shard", "0/1", env=gpu.environment([fault]))
+    result = autotune.tune(*command, env=gpu.environment([]))
+    assert statuses_by("block_x", result)[256] == "wrong_result"
+    assert result["results"][0]["best"]["params"] == {"block_x": 128}
+
+
 def test_a_folder_gives_stored_results_and_a_header(autotune, gpu, folder):
     result = autotune.tune(folder, "--results=tuning", env=gpu.environment([]))
     assert result["results"][0]["problem"] == {"threads_x": 1024}

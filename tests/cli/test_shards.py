@@ -104,6 +104,43 @@ def test_a_baseline_that_fails_once_in_the_race_cannot_win_the_second(gpu, best)
     assert configs_by("threads", result)[best]["status"] == "wrong_result"
 
 
+@pytest.mark.parametrize("best", [128, 256], ids=["stored pick", "default"])
+def test_a_baseline_that_failed_once_in_a_shard_cannot_win_the_race(gpu, best):
+    gpu.times = {64: 110, 128: 125, 256: 125, best: 100}
+    stored = ("--results", "tuning", "--fresh")
+    gpu.tune(*stored)
+    fault = rule("wrong_result", "sample", best, nth=2)
+    gpu.run(*stored, "--counters", "off", "--shard", "0/1", rules=[fault])
+    result = gpu.tune(*stored)
+    assert winner(result) == 64
+    assert configs_by("threads", result)[best]["status"] == "wrong_result"
+
+
+def test_a_default_that_fails_on_the_second_gpu_alone_cannot_win(gpu):
+    gpu.gpus = "A 1 A 1"
+    gpu.times = {64: 110, 128: 125, 256: 100}
+    result = gpu.tune("--device", "all", rules=[rule("wrong_result", "sample", 256, worker=2)])
+    assert winner(result) == 64
+    assert configs_by("threads", result)[256]["status"] == "wrong_result"
+
+
+def test_the_occupancy_apis_block_keeps_its_failure_in_a_shard(gpu):
+    command = ("sumMatrix", "--results=tuning", "--counters=off")
+    fault = rule("wrong_result", "check", 1024)
+    gpu.program(*command, "--shard", "0/1", env=gpu.environment([fault]))
+    size = gpu.program.tune(*command, env=gpu.environment([]))["results"][0]
+    assert [c["status"] for c in size["configs"] if c.get("suggestion")] == ["wrong_result"]
+
+
+def test_a_default_that_failed_in_the_first_race_is_the_reference_in_the_second(gpu):
+    gpu.edit("  expect: y[i] == 2 * x[i]\n", "  also_at: {n: [1000]}\n")
+    gpu.times = {64: 110, 128: 125, 256: 100}
+    gpu.run("--results", "tuning", "--counters", "off", "--shard", "0/1")
+    result = gpu.tune("--results", "tuning", rules=[rule("wrong_result", "sample", 256, nth=2)])
+    assert winner(result) == 64
+    assert set(gpu.launched("reference")) == {256}
+
+
 def test_an_outputs_name_gets_the_model_on_one_gpu_too(gpu):
     gpu.gpus = "A 1 B 2"
     (gpu.program.directory / "Scripted_B").mkdir()

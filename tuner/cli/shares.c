@@ -137,7 +137,13 @@ static at_status race(const at_bench *bench, const at_shards *shards, const at_r
     job->problems = problems;
     job->strategy = &at_strategy_exhaustive;
     job->budget = 0;
-    job->attempt = attempt;
+    const at_result **attempts = at_arena_allocate(&arena, shards->count + 1, sizeof *attempts);
+    for (size_t i = 0; i < shards->count; i++) {
+        attempts[i] = shards->results[i];
+    }
+    attempts[shards->count] = attempt;
+    job->attempts = attempts;
+    job->attempt_count = shards->count + (attempt != NULL);
     /* The finalists may not be those of an interrupted race. */
     job->fresh = true;
     const at_status status = at_bench_tune(&part, result, error);

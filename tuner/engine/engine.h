@@ -53,8 +53,9 @@ typedef struct {
      * that learns starts from their picks and ties. */
     const at_result *const *earlier;
     size_t earlier_count;
-    /* An earlier attempt at this job, or NULL. What failed there has failed here too. */
-    const at_result *attempt;
+    /* Earlier attempts at this job, or at parts of it. What failed in one has failed here too. */
+    const at_result *const *attempts;
+    size_t attempt_count;
 
     const at_strategy_type *strategy;
     size_t budget;       /* configurations per size; 0: see at_search_budget */

@@ -94,19 +94,6 @@ static at_status plan(at_tuning *tuning, at_entry *entry, at_error *error)
     return submit(tuning, entry, error);
 }
 
-/* A fault need not show on every launch. */
-static void inherit_failure(at_tuning *tuning, at_entry *entry)
-{
-    const at_result *attempt = tuning->run->job->attempt;
-    const at_size_result *size =
-        attempt ? at_result_find_size(attempt, tuning->session.sizes) : NULL;
-    const at_config_result *before =
-        size ? at_size_find_config(attempt, size, entry->config.params) : NULL;
-    if (before && before->status != AT_CONFIG_OK) {
-        at_entry_fail(tuning, entry, before->status, before->reason);
-    }
-}
-
 at_status at_entry_add(at_tuning *tuning, const at_value *params, at_entry **entry, at_error *error)
 {
     at_config_id id = 0;
@@ -125,7 +112,6 @@ at_status at_entry_add(at_tuning *tuning, const at_value *params, at_entry **ent
     if (tuning->run->job->spec) {
         AT_TRY(plan(tuning, *entry, error));
     }
-    inherit_failure(tuning, *entry);
     /* A baseline that the budget has no room for is still measured, but only for comparison. */
     const size_t budget = tuning->run->job->budget;
     (*entry)->config.outside_space = !inside;

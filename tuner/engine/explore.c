@@ -116,6 +116,22 @@ static void bring_compiled_forward(const exploration *self)
     }
 }
 
+/* A fault need not show on every launch, or on every card. This follows the entry's own check, so
+ * that a default that passes it is still the reference. */
+static void inherit_failure(at_tuning *tuning, at_entry *entry)
+{
+    const at_job *job = tuning->run->job;
+    for (size_t i = 0; i < job->attempt_count && at_entry_is_usable(entry); i++) {
+        const at_result *attempt = job->attempts[i];
+        const at_size_result *size = at_result_find_size(attempt, tuning->session.sizes);
+        const at_config_result *before =
+            size ? at_size_find_config(attempt, size, entry->config.params) : NULL;
+        if (before && before->status != AT_CONFIG_OK) {
+            at_entry_fail(tuning, entry, before->status, before->reason);
+        }
+    }
+}
+
 /* Checks the next entry, unless it is still compiling after a short wait. */
 static at_status check_next(exploration *self, at_error *error)
 {
@@ -127,6 +143,7 @@ static at_status check_next(exploration *self, at_error *error)
     const bool known = entry->checked;
     if (known || at_entry_is_compiled(tuning, entry, COMPILE_POLL_S)) {
         AT_TRY(at_entry_check(tuning, entry, error));
+        inherit_failure(tuning, entry);
         if (!known) {
             at_remember_entry(tuning, entry);
         }
