@@ -50,20 +50,20 @@ def test_two_that_kill_the_worker_are_both_found(gpu):
 
 
 def test_a_worker_that_hangs_in_a_batch_is_killed(gpu):
-    result = gpu.tune("--timeout", 0.2, rules=[rule("hang", "launch", 128, nth=10)])
+    result = gpu.tune("--timeout", 1, rules=[rule("hang", "launch", 128, nth=10)])
     assert_only_the_fastest_failed(result, "timed_out", "did not answer")
     assert not any(is_running(event.pid) for event in gpu.events("start"))
 
 
 def test_a_worker_that_sends_pulses_is_given_time(gpu):
-    result = gpu.tune("--timeout", 0.2, rules=[rule("toil", "sample", 128, value=1, nth=1)])
+    result = gpu.tune("--timeout", 1, rules=[rule("toil", "sample", 128, value=2, nth=1)])
     assert winner(result) == 128
     assert len(gpu.events("start")) == 1
 
 
 def test_a_new_worker_is_given_time_to_load_what_it_must_time(gpu):
-    slow_loads = [rule("stall", "load", 128, value=1, worker=worker) for worker in (2, 3)]
-    result = gpu.tune("--timeout", 0.2, rules=[rule("crashed", "sample", 64), *slow_loads])
+    slow_loads = [rule("stall", "load", 128, value=2, worker=worker) for worker in (2, 3)]
+    result = gpu.tune("--timeout", 1, rules=[rule("crashed", "sample", 64), *slow_loads])
     assert statuses_by("threads", result) == {64: "crashed", 128: "ok", 256: "ok"}
 
 

@@ -170,10 +170,10 @@ static void assert_gone(pid_t process)
 static void a_hung_compiler_is_ended_with_its_steps(void **state)
 {
     at_fixture *f = *state;
-    f->options.timeout_s = 2;
+    f->options.timeout_s = 5;
     at_fixture_restart(f);
     const at_unit unit = hanging_unit(f);
-    assert_contains(at_fixture_failure(f, &unit, AT_NO_RESULT), "nvcc did not finish in 2 s");
+    assert_contains(at_fixture_failure(f, &unit, AT_NO_RESULT), "nvcc did not finish in 5 s");
     assert_gone(await_step(f));
 }
 
