@@ -23,6 +23,11 @@ def test_each_command_shows_only_its_own_options(autotune):
     assert "--budget" in autotune("tune", "sumMatrix", "--help").stdout
 
 
+def test_the_usage_of_capture_puts_its_options_where_the_program_does_not_get_them(autotune):
+    usage = autotune("capture", "--help").stdout.splitlines()[0]
+    assert usage == "Usage: autotune capture [options] -- PROGRAM [ARGS]"
+
+
 def test_the_manual_covers_every_command_and_option(autotune):
     manual = MANUAL.read_text()
     offered = set()

@@ -62,7 +62,8 @@ static char *program_help(void)
     at_text_add(&text, "Finds the launch configuration with which a CUDA kernel is fastest.\n\n"
                        "Usage: autotune TARGET [options]\n"
                        "       autotune COMMAND [options]\n\n"
-                       "TARGET is a built-in kernel or a spec file. Try: autotune sumMatrix\n\n"
+                       "TARGET is a built-in kernel, a spec file or a captured folder.\n"
+                       "Try: autotune sumMatrix\n\n"
                        "Commands ('autotune COMMAND --help' says more):\n");
     for (size_t i = 0; at_commands[i]; i++) {
         const at_command *command = at_commands[i];
@@ -79,7 +80,7 @@ char *at_help(const at_command *command)
         return program_help();
     }
     at_text text = {0};
-    at_text_format(&text, "Usage: autotune %s%s%s [options]\n\n%s", command->name,
+    at_text_format(&text, "Usage: autotune %s [options]%s%s\n\n%s", command->name,
                    command->operands[0] ? " " : "", command->operands, command->description);
     add_options(&text, command);
     return at_text_take(&text);

@@ -59,7 +59,7 @@ char *at_manual(void)
                        "autotune \\- find the fastest launch configuration of a CUDA kernel\n"
                        ".SH SYNOPSIS\n"
                        ".B autotune\n.RI [ COMMAND \"] [\" TARGET \"] [\" options ]\n"
-                       ".PP\nTARGET is a built-in kernel or a spec file.\n"
+                       ".PP\nTARGET is a built-in kernel, a spec file or a captured folder.\n"
                        ".SH COMMANDS\n");
     for (size_t i = 0; at_commands[i]; i++) {
         const at_command *command = at_commands[i];

@@ -218,7 +218,7 @@ const at_command at_tune_command = {
     .most_operands = 1,
     .summary = "Tune a kernel; the word 'tune' may be left out",
     .description =
-        "Checks the output of each configuration of TARGET, a built-in kernel or a spec\n"
-        "file, and races the correct ones. With --replay, TARGET may be left out: the\n"
-        "recording's rows are then the space.\n",
+        "Checks the output of each configuration of TARGET, a built-in kernel, a spec file\n"
+        "or a captured folder, and races the correct ones. With --replay, TARGET may be left\n"
+        "out: the recording's rows are then the space.\n",
     .run = run_tune};
