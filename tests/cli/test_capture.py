@@ -60,7 +60,10 @@ def test_input_output_arguments_and_status_pass_through(autotune, tmp_path):
     command = ("--", "sh", "-c", script, "sh", "--help", "--", "a  b")
     with (tmp_path / "input").open() as typed:
         run = autotune("capture", "--json=out.json", *command, stdin=typed, status=7)
-    assert run.stdout == "typed\n--help -- a  b\n\nNo kernel launch was seen.\n"
+    assert run.stdout == (
+        "typed\n--help -- a  b\n\nNo kernel launch was seen. "
+        "If you expected one, see whether 'autotune devices' finds a GPU.\n"
+    )
     assert run.stderr == "complaint\n"
     listing = json.loads((tmp_path / "out.json").read_text())
     assert listing == {"format": 1, "exit_status": 7, "kernels": []}

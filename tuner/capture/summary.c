@@ -130,7 +130,9 @@ static const char *saved_text(table *self, const char *folder)
 char *at_capture_listing(const at_capture *capture)
 {
     if (capture->kernels.count == 0) {
-        return at_duplicate("\nNo kernel launch was seen.\n");
+        return at_duplicate(
+            "\nNo kernel launch was seen. If you expected one, see whether 'autotune "
+            "devices' finds a GPU.\n");
     }
     table self = {0};
     AT_APPEND(self.rows,
