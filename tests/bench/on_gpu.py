@@ -43,7 +43,8 @@ def main():
         parser.error(f"there is no part {unknown.pop()}")
     with tempfile.TemporaryDirectory() as directory:
         bench = Bench(options.autotune, directory, options.programs)
-        subprocess.run([bench.program, "devices"], check=True)
+        if status := subprocess.run([bench.program, "devices"]).returncode:
+            return status
         for name in options.parts or PARTS:
             try:
                 PARTS[name](bench)
