@@ -388,6 +388,22 @@ def test_no_other_shape_runs_unless_the_original_reproduces(autotune, gpu, folde
     assert set(gpu.launched("check", "sample")) == {256}
 
 
+@pytest.mark.parametrize(
+    "explored, arguments",
+    [(False, ["--device=all"]), (False, ["--shard=0/2"]), (True, [])],
+    ids=["identical GPUs", "a shard", "the shards' race"],
+)
+def test_shares_too_tell_that_the_original_does_not_reproduce(
+    autotune, gpu, folder, explored, arguments
+):
+    gpu.gpus = "A 1 A 1"
+    command = (folder, "--results=tuning", *arguments)
+    if explored:
+        autotune(*command, "--shard=0/1", env=gpu.environment([]))
+    run = autotune(*command, env=gpu.environment([rule("crashed", "launch", 256)]), status=1)
+    assert "does not reproduce the captured output" in run.stderr
+
+
 def test_an_original_shape_that_failed_in_a_shard_keeps_its_failure(autotune, gpu, folder):
     gpu.times = {256: 100, 128: 110}
     command = (FOLDER, "--results=tuning", "--counters=off")

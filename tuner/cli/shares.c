@@ -99,12 +99,18 @@ static at_status visit_share(const at_bench *bench, at_shard shard, const at_res
     return status;
 }
 
+/* Not so when a size could not begin, as when a captured launch does not reproduce its output. */
+static bool found_none_usable(const at_bench *bench, at_status status, const at_result *result)
+{
+    return status == AT_NO_RESULT && result && result->sizes.count == bench->job.problem_count;
+}
+
 at_status at_share_explore(const at_bench *bench, at_shard shard, at_result **result,
                            at_error *error)
 {
     *result = NULL;
     const at_status status = visit_share(bench, shard, NULL, result, error);
-    return status == AT_NO_RESULT && *result ? AT_OK : status;
+    return found_none_usable(bench, status, *result) ? AT_OK : status;
 }
 
 void at_share_forget(const at_bench *bench, at_shard shard, const at_result *result)
@@ -178,7 +184,7 @@ at_status at_shares_race(const at_bench *bench, at_shards *shards, at_result **r
     for (size_t i = 0; bench->job.budget > 0 && i < raced->sizes.count; i++) {
         raced->sizes.items[i].budget = bench->job.budget;
     }
-    if (status == AT_NO_RESULT) {
+    if (found_none_usable(bench, status, raced)) {
         return at_fail(error, status, "no configuration is usable%s in any of the %zu shards",
                        raced->sizes.count > 1 ? " at one of the sizes" : "", shards->count);
     }

@@ -5,7 +5,8 @@
 #include "tuner/results/shard.h"
 
 /* Sets `result` for AT_OK, which a share without a usable configuration is too, and perhaps for
- * AT_INTERRUPTED. The bench needs a spec. Threads may share one job, each with its own backend. */
+ * AT_INTERRUPTED and AT_NO_RESULT. The bench needs a spec. Threads may share one job, each with its
+ * own backend. */
 at_status at_share_explore(const at_bench *bench, at_shard shard, at_result **result,
                            at_error *error);
 /* Removes its journal, once what it found is safe. */
