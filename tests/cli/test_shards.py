@@ -141,6 +141,25 @@ def test_a_default_that_failed_in_the_first_race_is_the_reference_in_the_second(
     assert set(gpu.launched("reference")) == {256}
 
 
+def test_a_stored_pick_that_failed_in_a_shard_is_not_the_reference_in_the_race(gpu):
+    gpu.edit("verify:\n  expect: y[i] == 2 * x[i]\n", "")
+    gpu.edit("default: {threads: 256}\n", "")
+    stored = ("--results", "tuning", "--fresh")
+    assert winner(gpu.tune(*stored)) == 128
+    faults = [rule("wrong_result", "check", 128)]
+    gpu.run(*stored, "--counters", "off", "--shard", "0/1", rules=faults)
+    assert winner(gpu.tune(*stored, rules=faults)) == 256
+    assert gpu.launched("reference") == [256]
+
+
+def test_an_interrupted_race_shows_a_failure_that_only_a_later_shard_saw(gpu):
+    command = ("--results", "tuning", "--counters", "off")
+    gpu.run(*command, "--shard", "0/2")
+    gpu.run(*command, "--shard", "1/2", rules=[rule("wrong_result", "check", 256)])
+    result = gpu.stop(signal.SIGINT, *command, rules=[rule("hang", "check", 256)])
+    assert configs_by("threads", result)[256]["status"] == "wrong_result"
+
+
 def test_an_outputs_name_gets_the_model_on_one_gpu_too(gpu):
     gpu.gpus = "A 1 B 2"
     (gpu.program.directory / "Scripted_B").mkdir()

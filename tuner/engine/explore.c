@@ -116,8 +116,7 @@ static void bring_compiled_forward(const exploration *self)
     }
 }
 
-/* A fault need not show on every launch, or on every card. This follows the entry's own check, so
- * that a default that passes it is still the reference. */
+/* A fault need not show on every launch, or on every card. */
 static void inherit_failure(at_tuning *tuning, at_entry *entry)
 {
     const at_job *job = tuning->run->job;
@@ -132,6 +131,18 @@ static void inherit_failure(at_tuning *tuning, at_entry *entry)
     }
 }
 
+/* The default is the reference if it passes now. No other that has failed may become that. */
+static at_status check(at_tuning *tuning, at_entry *entry, at_error *error)
+{
+    if (entry->config.is_default) {
+        AT_TRY(at_entry_check(tuning, entry, error));
+        inherit_failure(tuning, entry);
+        return AT_OK;
+    }
+    inherit_failure(tuning, entry);
+    return at_entry_check(tuning, entry, error);
+}
+
 /* Checks the next entry, unless it is still compiling after a short wait. */
 static at_status check_next(exploration *self, at_error *error)
 {
@@ -142,8 +153,7 @@ static at_status check_next(exploration *self, at_error *error)
     at_entry *entry = tuning->entries.items[self->checked];
     const bool known = entry->checked;
     if (known || at_entry_is_compiled(tuning, entry, COMPILE_POLL_S)) {
-        AT_TRY(at_entry_check(tuning, entry, error));
-        inherit_failure(tuning, entry);
+        AT_TRY(check(tuning, entry, error));
         if (!known) {
             at_remember_entry(tuning, entry);
         }

@@ -136,9 +136,15 @@ static void merge_configs(const at_shards *shards, at_result *raced, at_size_res
         const double scale = scale_of(raced, size, share);
         for (size_t j = 0; j < share->config_count; j++) {
             const at_config_result *config = &share->configs[j];
-            if (at_config_contends(config) &&
-                at_index_add(&seen, &arena, config->params) == configs.count) {
+            if (!at_config_contends(config)) {
+                continue;
+            }
+            const size_t number = at_index_add(&seen, &arena, config->params);
+            if (number >= configs.count) {
                 AT_APPEND(configs, adopt(raced, *config, scale));
+            } else if (number >= size->config_count && config->status != AT_CONFIG_OK) {
+                /* Every shard has the default, and an interrupted race may lack it. */
+                configs.items[number] = adopt(raced, *config, scale);
             }
         }
     }
